@@ -1,6 +1,7 @@
 package simprovider_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -126,9 +127,36 @@ func TestFaultsPickTheirCalls(t *testing.T) {
 			t.Errorf("%s: got %s with %d objects, want %s", words, got, len(world.Objects()), want)
 		}
 	}
-	for _, words := range []string{"", "eror", "error creat", "error nth=x"} {
+	for _, words := range []string{"", "eror", "error creat", "error nth=x", "error wording=quotas"} {
 		if _, err := cloud.ParseFault(strings.Fields(words)...); err == nil {
 			t.Errorf("%q was accepted", words)
+		}
+	}
+}
+
+func TestReportedFailures(t *testing.T) {
+	for words, want := range map[string]struct {
+		says           string
+		made, returned bool
+	}{
+		"timeout":                               {says: "(a) create: timeout while waiting for state", made: true},
+		"timeout wording=deadline":              {says: "context deadline exceeded", made: true},
+		"timeout-with-object wording=condition": {says: "timed out waiting for the condition", made: true, returned: true},
+		"timeout wording=state message=mine":    {says: "mine", made: true},
+		"error wording=capacity":                {says: "StatusCode: 500"},
+	} {
+		world := simprovider.NewCloud(t)
+		fault, err := cloud.ParseFault(strings.Fields(words)...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		world.Fault(fault)
+		_, err = world.Store.Create(t.Context(), "", cloud.Object{Type: "t", Name: "a"})
+		if err == nil || !strings.Contains(err.Error(), want.says) || errors.Is(err, cloud.ErrPartial) != want.returned {
+			t.Errorf("%s: got %v, want %+v", words, err, want)
+		}
+		if made := len(world.Objects()) > 0; made != want.made {
+			t.Errorf("%s: made is %v", words, made)
 		}
 	}
 }

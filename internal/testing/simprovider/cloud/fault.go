@@ -17,7 +17,9 @@ type Effect string
 // Effects that come before the call's work, which is then not done unless the
 // effect only waits or writes.
 const (
-	// Fail returns an error with the fault's Message.
+	// Fail returns an error with the fault's Message or Wording. With one of
+	// the Refusals it is a refusal, and with one of the Waits a wait that ran out
+	// on a change that never came about.
 	Fail Effect = "error"
 	// Throttle fails as a rate limit does.
 	Throttle Effect = "throttle"
@@ -55,6 +57,11 @@ const (
 	LoseReply Effect = "lost-reply"
 	// FailPartly returns an error along with the object, whose value is not set.
 	FailPartly Effect = "partial"
+	// TimeOut fails as a wait that runs out does, by default in the wording
+	// StateWait. A create returns no object, and an update or a delete the old one.
+	TimeOut Effect = "timeout"
+	// TimeOutWithObject is like TimeOut, but a create or an update returns the new object.
+	TimeOutWithObject Effect = "timeout-with-object"
 )
 
 // Effects that change the work. They combine with the others.
@@ -71,7 +78,8 @@ const (
 
 var effects = []Effect{
 	Fail, Throttle, Refuse, Delay, Hang, Stick, Chatter, Panic, Die, KillBefore, MapRace,
-	KillAfter, PanicAfter, HangAfter, LoseReply, FailPartly, Unfinished, Late, InvalidPlan, Inconsistent,
+	KillAfter, PanicAfter, HangAfter, LoseReply, FailPartly, TimeOut, TimeOutWithObject,
+	Unfinished, Late, InvalidPlan, Inconsistent,
 }
 
 // Fault makes some calls go wrong. Every fault that matches a call takes effect.
@@ -87,7 +95,9 @@ type Fault struct {
 	Nth, Times int
 	Always     bool
 	Delay      time.Duration
-	Message    string
+	// Message is the error's text. It wins over Wording.
+	Message string
+	Wording Wording
 }
 
 // armed is a fault as it is stored.
@@ -98,7 +108,8 @@ type armed struct {
 }
 
 // ParseFault reads a fault from the words of a test script: an effect, then any
-// of an op, "always", nth=, times=, name=, type=, region=, delay= and message=.
+// of an op, "always", nth=, times=, name=, type=, region=, delay=, wording= and
+// message=.
 func ParseFault(words ...string) (Fault, error) {
 	if len(words) == 0 {
 		return Fault{}, errors.New("a fault needs an effect")
@@ -117,6 +128,8 @@ func ParseFault(words ...string) (Fault, error) {
 			*texts[key] = value
 		case numbers[key] != nil:
 			*numbers[key], err = strconv.Atoi(value)
+		case key == "wording":
+			f.Wording = Wording(value)
 		case key == "delay":
 			f.Delay, err = time.ParseDuration(value)
 		default:
@@ -135,6 +148,8 @@ func (f Fault) check() error {
 		return fmt.Errorf("unknown effect %q: use one of %v", f.Effect, effects)
 	case f.Op != "" && !slices.Contains(ops, f.Op):
 		return fmt.Errorf("unknown call %q: use one of %v", f.Op, ops)
+	case f.Wording != "" && messages[f.Wording] == "":
+		return fmt.Errorf("unknown wording %q: use one of %v", f.Wording, wordings())
 	}
 	return nil
 }

@@ -107,7 +107,7 @@ func (a *Attempt) value(old, wanted string) string {
 
 func (c Cloud) attempt(ctx context.Context, attempt *Attempt, work func(*Attempt) error) error {
 	for _, fault := range attempt.faults {
-		if err := c.before(ctx, fault); err != nil {
+		if err := c.before(ctx, fault, attempt.Call); err != nil {
 			return err
 		}
 	}
@@ -115,7 +115,7 @@ func (c Cloud) attempt(ctx context.Context, attempt *Attempt, work func(*Attempt
 		return err
 	}
 	for _, fault := range attempt.faults {
-		if err := c.after(ctx, fault); err != nil {
+		if err := c.after(ctx, fault, attempt.Call); err != nil {
 			return err
 		}
 	}
@@ -125,10 +125,10 @@ func (c Cloud) attempt(ctx context.Context, attempt *Attempt, work func(*Attempt
 // endpoint appears in the text of errors only. Nothing connects to it.
 func (c Cloud) endpoint() string { return cmp.Or(c.Region, "api") + ".sim.invalid" }
 
-func (c Cloud) before(ctx context.Context, fault armed) error {
+func (c Cloud) before(ctx context.Context, fault armed, call Call) error {
 	switch fault.Effect {
 	case Fail:
-		return errors.New(cmp.Or(fault.Message, "InvalidRequest: simulated failure"))
+		return errors.New(fault.message(call, "InvalidRequest: simulated failure"))
 	case Throttle:
 		return errors.New("https response error StatusCode: 429, api error ThrottlingException: Rate exceeded")
 	case Refuse:
@@ -143,7 +143,7 @@ func (c Cloud) before(ctx context.Context, fault armed) error {
 	case Chatter:
 		fmt.Print(strings.Repeat("chatter\n", 1<<17))
 	case Panic:
-		panic(cmp.Or(fault.Message, "simulated crash"))
+		panic(fault.message(call, "simulated crash"))
 	case Die:
 		kill(os.Getpid())
 		select {}
@@ -155,18 +155,22 @@ func (c Cloud) before(ctx context.Context, fault armed) error {
 	return nil
 }
 
-func (c Cloud) after(ctx context.Context, fault armed) error {
+func (c Cloud) after(ctx context.Context, fault armed, call Call) error {
 	switch fault.Effect {
 	case KillAfter:
 		killEngine()
 	case PanicAfter:
-		panic(cmp.Or(fault.Message, "simulated crash"))
+		panic(fault.message(call, "simulated crash"))
 	case HangAfter:
 		return c.awaitClearing(context.WithoutCancel(ctx), fault)
 	case LoseReply:
-		return errors.New(cmp.Or(fault.Message, fmt.Sprintf(`Post "https://%[1]s/": read tcp %[1]s:443: read: connection reset by peer`, c.endpoint())))
+		return errors.New(fault.message(call, fmt.Sprintf(`Post "https://%[1]s/": read tcp %[1]s:443: read: connection reset by peer`, c.endpoint())))
 	case FailPartly:
-		return fmt.Errorf("%s: %w", cmp.Or(fault.Message, "simulated failure"), ErrPartial)
+		return fmt.Errorf("%s: %w", fault.message(call, "simulated failure"), ErrPartial)
+	case TimeOut:
+		return errors.New(fault.message(call, StateWait.Text(call.Op, call.Name)))
+	case TimeOutWithObject:
+		return withObject(fault.message(call, StateWait.Text(call.Op, call.Name)))
 	}
 	return nil
 }
