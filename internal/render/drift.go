@@ -19,7 +19,8 @@ func (p *page) drift(run *plan.Plan, schemas schema.Set) (shown bool) {
 	for _, change := range run.Drift {
 		var only []cty.Path
 		if run.Mode != plan.RefreshOnly {
-			if only = pathsInto(change.Addr.Instance, relevant); only == nil {
+			// A splat, a loop or a computed key names no instance, and says nothing of which attributes it uses.
+			if only = relevant[change.Addr.Instance]; only == nil {
 				continue
 			}
 		}
@@ -43,14 +44,6 @@ func (p *page) drift(run *plan.Plan, schemas schema.Set) (shown bool) {
 		p.paragraph("The plan below starts from these objects as they are now, so it may undo these changes or pass them on.")
 	}
 	return shown
-}
-
-// pathsInto counts a reference to a whole resource as one to each instance.
-func pathsInto(instance addr.Instance, relevant map[addr.Instance][]cty.Path) []cty.Path {
-	if instance.Key != addr.NoKey && relevant[instance.Abs().Instance(addr.NoKey)] != nil {
-		return []cty.Path{nil}
-	}
-	return relevant[instance]
 }
 
 func (p *page) driftHeading(c *plan.Change) {

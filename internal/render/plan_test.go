@@ -57,13 +57,15 @@ func TestPlanWithoutActions(t *testing.T) {
 	snapshot(t, "no_actions.txt", out.String())
 }
 
-func TestDriftOfAnInstanceMattersToUsersOfItsResource(t *testing.T) {
-	text := shownPlan(&plan.Plan{
-		Drift:    []*plan.Change{change("test_thing.a[1]", plan.Update, `{ size = 1 }`, `{ size = 2 }`)},
-		Relevant: []plan.Attribute{{Instance: instance("test_thing.a")}},
-	})
-	if !strings.Contains(text, "~ size = 1 -> 2") {
-		t.Error(text)
+func TestDriftIsShownOnlyForAnInstanceThatIsNamed(t *testing.T) {
+	for used, want := range map[string]bool{"test_thing.a[1]": true, "test_thing.a[0]": false, "test_thing.a": false} {
+		text := shownPlan(&plan.Plan{
+			Drift:    []*plan.Change{change("test_thing.a[1]", plan.Update, `{ size = 1 }`, `{ size = 2 }`)},
+			Relevant: []plan.Attribute{{Instance: instance(used)}},
+		})
+		if strings.Contains(text, "~ size = 1 -> 2") != want {
+			t.Errorf("with a reference to %s:\n%s", used, text)
+		}
 	}
 }
 

@@ -76,6 +76,7 @@ type outcome struct {
 	Code           int
 	Problems       []string
 	Summaries      []string
+	DriftNote      []string
 	Text           string
 	Plan, Document document
 	State          document
@@ -193,6 +194,9 @@ func (s *side) plan(args []string) outcome {
 	s.run(&o, "start", append([]string{"plan", "-json", "-input=false", "-detailed-exitcode", "-out=" + s.planFile}, args...)...)
 	if o.Failure == "" {
 		o.Plan = s.normalizer.plan(s.decode(s.Must(s.program, "show", "-json", s.planFile)))
+	}
+	if o.Failure == "" && s.driftNote {
+		o.DriftNote = readDriftNote(s.Must(s.program, "show", "-no-color", s.planFile))
 	}
 	return o
 }

@@ -85,3 +85,22 @@ func readMessages(result Result) messages {
 	}
 	return m
 }
+
+var (
+	driftedObject = regexp.MustCompile(`(?ms)^  # [^\n]* has (changed|been deleted)$.*?^    }$`)
+	driftedLine   = regexp.MustCompile(`(?m)^  # .*|^ +[-+~] .*`)
+)
+
+// readDriftNote lists the objects that a plan's text says have changed outside, and the lines that it marks in them.
+func readDriftNote(text string) []string {
+	var lines []string
+	for _, object := range driftedObject.FindAllString(text, -1) {
+		for _, line := range driftedLine.FindAllString(object, -1) {
+			// A write-only attribute has no value to drift, and the engines mark it differently.
+			if !strings.Contains(line, "(write-only attribute)") {
+				lines = append(lines, strings.Join(strings.Fields(line), " "))
+			}
+		}
+	}
+	return lines
+}

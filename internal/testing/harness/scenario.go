@@ -21,6 +21,8 @@ type scenario struct {
 	// reworded maps tofu's summary of an error to Belay's.
 	reworded map[string]string
 	warnings bool
+	// driftNote compares what each plan's text says has changed outside.
+	driftNote bool
 	// added holds the summaries of warnings that only Belay gives.
 	added []string
 	// tofuSlips allows for the differences that random scenarios meet, and that are kept.
@@ -121,6 +123,8 @@ func (s *scenario) parseLine(line string, stepAt func(int) *step) error {
 		s.added = append(s.added, words[1])
 	case line == "warnings":
 		s.warnings = true
+	case line == "drift":
+		s.driftNote = true
 	case line == "slips":
 		s.tofuSlips = true
 	default:
