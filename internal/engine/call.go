@@ -28,7 +28,7 @@ func (m *moduleRun) visitCall(def *blueprint.Call) bool {
 	if !expanded {
 		return false
 	}
-	call := &callRun{def: def, caller: m, expansion: expansion, shared: sharedScope{module: m}}
+	call := &callRun{def: def, caller: m, expansion: expansion, shared: sharedScope{walk: m.walk, source: m}}
 	m.slots[def.Start.Index].call = call
 	switch w.stage {
 	case validating:
@@ -83,17 +83,18 @@ func (c *callRun) findChildren() bool {
 // sharedScope evaluates code for many instances in one module. Binding once
 // lets them share all that does not depend on count or each.
 type sharedScope struct {
-	module *moduleRun
+	walk   *walk
+	source lang.Source
 	bound  sync.Map
 }
 
 func (s *sharedScope) eval(code *lang.Code, each lang.Instance) (cty.Value, diag.List) {
 	held, found := s.bound.Load(code)
 	if !found {
-		held, _ = s.bound.LoadOrStore(code, code.Bind(s.module))
+		held, _ = s.bound.LoadOrStore(code, code.Bind(s.source))
 	}
 	bound, _ := held.(*lang.Bound)
-	return s.module.walk.evalBound(code, bound, each)
+	return s.walk.evalBound(code, bound, each)
 }
 
 // eval evaluates code of the call for one of its instances.

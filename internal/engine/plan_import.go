@@ -28,6 +28,9 @@ type importRequest struct {
 	taken bool
 }
 
+// namesObject is false for an empty ID, which is how a configuration turns an import off.
+func (r *importRequest) namesObject() bool { return r.block.ID == nil || r.ID != "" }
+
 func (r *importRequest) locate(diags diag.List) diag.List {
 	for i := range diags {
 		if diags[i].Subject == nil {
@@ -37,11 +40,47 @@ func (r *importRequest) locate(diags diag.List) diag.List {
 	return diags
 }
 
+// importScope is the root module as an import block sees it.
+type importScope struct {
+	*moduleRun
+	// target may be nil.
+	target *blueprint.Resource
+	stored *state.State
+}
+
+// Value gives the target the instances that are stored, since it is planned only after its imports.
+func (s importScope) Value(ref lang.Ref) cty.Value {
+	if s.target == nil || s.def.Resolve(ref) != s.target.End {
+		return s.moduleRun.Value(ref)
+	}
+	held := &s.slots[s.target.Start.Index]
+	held.assemble.Do(func() { held.value = s.storedTarget() })
+	return held.value
+}
+
+func (s importScope) storedTarget() cty.Value {
+	r, kind := &resourceRun{walk: s.walk, def: s.target, module: s.moduleRun}, s.target.Repeat.Kind()
+	var current []addr.Object
+	for address := range s.stored.Objects {
+		if address.Deposed == "" && address.Instance.Abs() == r.address() && address.Instance.Key.Kind() == kind {
+			current = append(current, address)
+		}
+	}
+	switch {
+	case len(current) > 0:
+		r.recallAll(s.stored, current)
+	case kind != addr.Unkeyed:
+		r.setInstances(lang.Expansion{Kind: kind})
+	}
+	return r.value()
+}
+
 func (p *planner) resolveImport(block *blueprint.Import) bool {
+	source := importScope{p.root, block.Target, p.stored}
 	instances := []lang.Instance{noRepetition}
 	if block.ForEach != nil {
 		var diags diag.List
-		if instances, diags = lang.ExpandImport(block.ForEach, p.root); !p.report(diags...) {
+		if instances, diags = lang.ExpandImport(block.ForEach, source); !p.report(diags...) {
 			return false
 		}
 	}
@@ -49,7 +88,7 @@ func (p *planner) resolveImport(block *blueprint.Import) bool {
 		return p.report(noImportTarget(block, block.Config.Resource))
 	}
 	// One scope for all instances shares what does not depend on each.
-	scope := &sharedScope{module: p.root}
+	scope := &sharedScope{walk: p.walk, source: source}
 	for _, each := range instances {
 		address, diags := importAddress(scope, block, each)
 		request := &importRequest{block: block, each: each}
@@ -118,8 +157,8 @@ func (p *planner) importName(scope *sharedScope, request *importRequest) diag.Li
 		return diags
 	}
 	text, err := convert.Convert(value, cty.String)
-	if err != nil || text.AsString() == "" {
-		return invalid("It must be a string that is not empty.")
+	if err != nil {
+		return invalid("It must be a string.")
 	}
 	request.ID = text.AsString()
 	return diags
@@ -133,8 +172,12 @@ func (p *planner) takeImport(address addr.Instance) *importRequest {
 	p.found.Lock()
 	defer p.found.Unlock()
 	request := p.imports[address]
-	if request != nil {
-		request.taken = true
+	if request == nil {
+		return nil
+	}
+	request.taken = true
+	if !request.namesObject() {
+		return nil
 	}
 	return request
 }
@@ -191,8 +234,12 @@ func (p *planner) planUndeclaredImports() {
 	addresses := p.untakenImports()
 	p.tasks.Extend(func(b graph.Builder) {
 		for _, address := range addresses {
-			if request := p.imports[address]; generable(request.block, address) && p.stored.Objects[address.Current()] == nil {
-				request.taken = true
+			request := p.imports[address]
+			if !generable(request.block, address) || p.stored.Objects[address.Current()] != nil {
+				continue
+			}
+			request.taken = true
+			if request.namesObject() {
 				b.Slow(p.guard(address, func() bool { return p.generate(address, request) }))
 			}
 		}

@@ -53,6 +53,10 @@ func (b *builder) compileVariable(n *Node) {
 
 func (b *builder) compileImport(i *Import) {
 	at := b.site(i.Node, b.Root)
+	if i.Target != nil {
+		// The target waits for its imports, so they see it as the state has it.
+		at = at.seeing(i.Target.End)
+	}
 	i.ForEach, i.Key = at.expr(i.Config.ForEach), at.expr(i.Config.Key)
 	i.ID, i.Identity = at.expr(i.Config.ID), at.expr(i.Config.Identity)
 	for _, key := range i.Config.ModuleKeys {
