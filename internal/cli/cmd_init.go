@@ -92,7 +92,9 @@ func (c *initCommand) installProviders(ctx context.Context, w *workdir, stored *
 	}
 	needs := install.Needs(w.tree.Requirements())
 	needs.AddState(unforgotten(w.tree, stored))
-	outcome, more := w.installed.InstallProviders(ctx, needs, c.providers)
+	options := c.providers
+	options.Optional = needs.Others(stored)
+	outcome, more := w.installed.InstallProviders(ctx, needs, options)
 	switch outcome {
 	case install.LockCreated:
 		w.app.say("\nCreated %s. Commit it, so that everyone gets these providers.", install.LockFile)

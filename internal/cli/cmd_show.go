@@ -6,7 +6,9 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
+	"belay/internal/plan"
 	"belay/internal/plan/planfile"
+	"belay/internal/render"
 	"belay/internal/render/jsonview"
 	"belay/internal/schema"
 	"belay/internal/state"
@@ -69,21 +71,32 @@ func (c *showCommand) showPlan(ctx context.Context, a *app, path string) {
 	switch {
 	case !a.ok(diags.Errors()):
 	case c.json:
-		omitUndescribed(p.Prior, schemas)
+		omitUndescribed(p, schemas)
 		a.ok(diag.FromError("Cannot write the plan as JSON", jsonview.Plan(a.stdout, p, w.tree, schemas)))
 	default:
 		a.human().Plan(p, schemas)
 	}
 }
 
-// omitUndescribed drops the objects that a plan only forgets, and so has no schema
-// for: nothing says what in them is secret. A failed plan may have no state.
-func omitUndescribed(prior *state.State, schemas schema.Set) {
-	if prior != nil {
-		maps.DeleteFunc(prior.Objects, func(_ addr.Object, object *state.Object) bool {
-			return schemas[object.Provider.Config.Provider] == nil
-		})
+// omitUndescribed drops from the prior state the objects that a plan only forgets, and that
+// no schema at hand describes: nothing says what in them is secret. A failed plan may have no state.
+func omitUndescribed(p *plan.Plan, schemas schema.Set) {
+	if p.Prior == nil {
+		return
 	}
+	forgotten := map[addr.Object]bool{}
+	for _, change := range p.Changes {
+		if change.Action == plan.Forget {
+			forgotten[change.Addr] = true
+		}
+	}
+	maps.DeleteFunc(p.Prior.Objects, func(address addr.Object, object *state.Object) bool {
+		if !forgotten[address] {
+			return schemas[object.Provider.Config.Provider] == nil
+		}
+		_, _, diags := render.Decode(address, object, schemas)
+		return diags.HasErrors()
+	})
 }
 
 func (c *showCommand) showState(ctx context.Context, a *app, s *state.State) {
@@ -117,15 +130,5 @@ func (a *app) schemasFor(ctx context.Context, s *state.State) (schema.Set, bool)
 	}
 	s.UseDefaultHost(eng.NamedProviders())
 	schemas, diags := eng.Schemas(ctx, s)
-	if !a.ok(diags.Errors()) {
-		return nil, false
-	}
-	// The engine leaves out what is about to be forgotten. Showing an object
-	// reports a provider that is missing.
-	for _, provider := range s.Providers() {
-		if described, diags := w.supervisor.Schema(ctx, provider); !diags.HasErrors() {
-			schemas[provider] = described
-		}
-	}
-	return schemas, true
+	return schemas, a.ok(diags.Errors())
 }

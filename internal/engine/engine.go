@@ -66,6 +66,10 @@ type Engine struct {
 	removals  plan.Removed
 	// removalProblems is what is wrong with removed blocks, which planning reports.
 	removalProblems diag.List
+
+	optionalMu sync.Mutex
+	// optional holds the schemas that only describe forgotten objects, with nil for one that cannot be had.
+	optional schema.Set
 }
 
 // New returns an engine that has started nothing yet.
@@ -79,7 +83,7 @@ func New(options Options) *Engine {
 	if options.Observer == nil {
 		options.Observer = silent{}
 	}
-	e := &Engine{options: options, pool: newPool(options.Providers), schemas: schema.Set{}}
+	e := &Engine{options: options, pool: newPool(options.Providers), schemas: schema.Set{}, optional: schema.Set{}}
 	e.removals, e.removalProblems = plan.Removals(options.Config)
 	return e
 }
@@ -93,19 +97,40 @@ func (silent) Applying(*plan.Plan) {}
 func (silent) Observe(event.Event) {}
 
 // Schemas returns the schemas that the configuration and a state, which may be
-// nil, need. A provider whose objects are all being forgotten is left out.
+// nil, need. A provider whose objects are all being forgotten may be missing.
 func (e *Engine) Schemas(ctx context.Context, stored *state.State) (schema.Set, diag.List) {
 	diags := e.loadSchemas(ctx, e.neededProviders(stored))
 	schemas := maps.Clone(e.schemas)
-	if stored != nil {
-		named := e.NamedProviders()
-		for _, object := range stored.Objects {
-			if found := schemas[object.WithDefaultHost(named).Provider.Config.Provider]; found != nil {
-				schemas[object.Provider.Config.Provider] = found
-			}
+	if stored == nil || diags.HasErrors() {
+		return schemas, diags
+	}
+	named := e.NamedProviders()
+	for _, object := range stored.Objects {
+		source := object.WithDefaultHost(named).Provider.Config.Provider
+		if found := e.schemaIfAtHand(ctx, source); found != nil {
+			schemas[source], schemas[object.Provider.Config.Provider] = found, found
 		}
 	}
 	return schemas, diags
+}
+
+// schemaIfAtHand returns a provider's schema, or nil if its program is gone or broken.
+// The blueprint never sees one that is loaded here, so the provider is not configured.
+func (e *Engine) schemaIfAtHand(ctx context.Context, source addr.Provider) *schema.Provider {
+	if loaded := e.schemas[source]; loaded != nil {
+		return loaded
+	}
+	e.optionalMu.Lock()
+	defer e.optionalMu.Unlock()
+	if found, tried := e.optional[source]; tried {
+		return found
+	}
+	found, diags := e.options.Providers.Schema(ctx, source)
+	if diags.HasErrors() {
+		found = nil
+	}
+	e.optional[source] = found
+	return found
 }
 
 // NamedProviders tells which providers the configuration asks for. Any other that

@@ -193,14 +193,23 @@ func (p *planner) planForget(address addr.Object, reason plan.Reason) {
 	}
 	p.docket.waive(address)
 	stored := p.stored.Objects[address]
-	before := bareIdentifier(stored)
-	if held, ok := decode(p.schemas.Resource(stored.Provider.Config.Provider, address.Instance.Resource), stored); ok {
-		before = held.marked
-	}
+	before := p.lastKnown(address.Instance.Resource, stored)
 	change := p.newChange(address, stored.Provider, plan.Forget, before, cty.NullVal(before.Type()))
 	change.Reason = reason
 	p.addChange(change)
 	p.report(diag.Warningf(nil, "Resource going to be removed from the state", "Applying this plan forgets %s. The object stays as it is, and nothing will manage it.", address))
+}
+
+// lastKnown is a stored object as far as it can be shown with no call to its provider.
+func (p *planner) lastKnown(resource addr.Resource, stored *state.Object) cty.Value {
+	source := stored.Provider.Config.Provider
+	schemas := schema.Set{source: p.schemaIfAtHand(p.ctx, source)}
+	if described := schemas.Resource(source, resource); described != nil {
+		if held, fits := decodeIfItFits(described, stored); fits {
+			return held.marked
+		}
+	}
+	return bareIdentifier(stored)
 }
 
 // bareIdentifier is all that is safe to show of an object with no schema to say

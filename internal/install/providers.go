@@ -22,6 +22,8 @@ type InstallOptions struct {
 	Upgrade bool
 	// ReadOnlyLock leaves the lock file as it is.
 	ReadOnlyLock bool
+	// Optional lists providers that a run can do without. One that is locked keeps its entry, and is installed if it can be.
+	Optional []addr.Provider
 }
 
 // LockOutcome is what an installation did to the lock file's selections.
@@ -51,6 +53,9 @@ func (w Workdir) InstallProviders(ctx context.Context, needs Needs, options Inst
 	in.diags = append(options.overrideWarning(), inParallel(ctx, sortedProviders(needs), in.provide)...)
 	if in.diags.HasErrors() {
 		return LockUnchanged, in.diags
+	}
+	if interrupted := inParallel(ctx, options.Optional, in.provideOptional); interrupted.HasErrors() {
+		return LockUnchanged, append(in.diags, interrupted...)
 	}
 	outcome := in.saveLock()
 	return outcome, in.diags
@@ -125,6 +130,22 @@ func (in *installer) provide(ctx context.Context, provider addr.Provider) diag.L
 	}
 	locked.Constraints = wanted.String()
 	return in.provideLocked(ctx, provider, name, locked)
+}
+
+func (in *installer) provideOptional(ctx context.Context, provider addr.Provider) diag.List {
+	name, locked, isLocked := in.before.entryFor(provider, in.needs)
+	if !isLocked {
+		return nil
+	}
+	if !in.installs(provider) {
+		in.record(name, locked)
+		return nil
+	}
+	if diags := in.provideLocked(ctx, provider, name, locked); diags.HasErrors() {
+		in.report("- Going on without %s, whose objects are only being forgotten. %s", provider.Short(), diags.Errors()[0].Detail)
+		in.record(name, locked)
+	}
+	return nil
 }
 
 func (in *installer) provideBuiltin(provider addr.Provider, wanted constraint.Set) diag.List {

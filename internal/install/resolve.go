@@ -2,6 +2,7 @@ package install
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,6 +32,16 @@ func (n Needs) AddState(stored *state.State) {
 			n[provider] = nil
 		}
 	}
+}
+
+// Others lists a state's providers that are not among the needs.
+func (n Needs) Others(stored *state.State) []addr.Provider {
+	all := maps.Clone(n)
+	all.AddState(stored.Clone())
+	return slices.DeleteFunc(sortedProviders(all), func(provider addr.Provider) bool {
+		_, needed := n[provider]
+		return needed
+	})
 }
 
 // subject is the first constraint on a provider, if it has any.
