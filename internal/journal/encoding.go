@@ -93,11 +93,17 @@ func (r recordJSON) check() error {
 	if r.Intent != nil && (r.Intent.ID == "" || !slices.Contains([]Operation{Create, Update, Delete}, r.Intent.Operation)) {
 		return errors.New("an intent needs an ID and a known operation")
 	}
+	if r.Intent != nil && (!storable(r.Intent.At) || !storable(r.Intent.Again)) {
+		return errors.New("an intent has a time that is out of range")
+	}
 	if r.Outcome != nil && !slices.Contains([]Result{Done, Failed, Unknown}, r.Outcome.Result) {
 		return fmt.Errorf("an outcome has the unknown result %q", r.Outcome.Result)
 	}
 	return nil
 }
+
+// storable reports whether a time has a year of four digits in UTC, in which it is written.
+func storable(at time.Time) bool { return at.UTC().Year() >= 0 && at.UTC().Year() <= 9999 }
 
 func storeIntent(intent *Intent) (*intentJSON, error) {
 	stored := &intentJSON{ID: intent.ID, Operation: intent.Operation, At: intent.At.UTC(), Provisioners: intent.Provisioners}

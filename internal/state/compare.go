@@ -86,31 +86,22 @@ func Diff(from, to *State) []Edit {
 	return edits
 }
 
-// Verify checks that the state would read back as it is, and names the first object that would not.
-func (s *State) Verify() error {
-	decoder := NewDecoder()
-	for _, at := range s.Addresses() {
-		if s.Objects[at] == nil {
-			return fmt.Errorf("%s has no object", at)
-		}
-		if err := verify(decoder, Edit{at, s.Objects[at]}); err != nil {
-			return fmt.Errorf("%s: %w", at, err)
-		}
-	}
-	_, err := EncodeSummary(s.Summary)
-	return err
-}
+// ErrInexact reports a state that reads back, but not as it was.
+var ErrInexact = errors.New("would not read back exactly as it is")
 
-func verify(decoder *Decoder, edit Edit) error {
-	raw, err := EncodeEdit(edit)
+// Verify checks that data, which Encode made of the state, reads back as the state.
+func (s *State) Verify(data []byte) error {
+	back, err := Decode(data)
 	if err != nil {
 		return err
 	}
-	back, err := decoder.Edit(raw)
-	if err == nil && (back.Addr != edit.Addr || !back.Object.Equal(edit.Object)) {
-		return errors.New("it would not read back as it is")
+	if edits := Diff(back, s); len(edits) > 0 {
+		return fmt.Errorf("%s %w", edits[0].Addr, ErrInexact)
 	}
-	return err
+	if !back.Equal(s.Summary) {
+		return fmt.Errorf("an output or a check result %w", ErrInexact)
+	}
+	return nil
 }
 
 // ID is the object's "id" attribute as JSON, or failing that its identity, or "".

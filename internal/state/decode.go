@@ -97,8 +97,8 @@ func NewDecoder() *Decoder {
 func (d *Decoder) Edit(raw json.RawMessage) (Edit, error) {
 	d.scanner = scanner{data: raw}
 	edits := d.resource()
-	if len(edits) != 1 {
-		d.fail(errors.New("an edit needs exactly one instance"))
+	if len(edits) != 1 || edits[0].Addr.Instance.Resource.Mode == addr.Ephemeral {
+		d.fail(errors.New("an edit needs exactly one instance, which is not ephemeral"))
 	}
 	if err := d.end(); err != nil {
 		return Edit{}, err

@@ -110,7 +110,7 @@ func (d *Decoder) instance() Edit {
 			d.objectMember(object, key)
 		}
 	})
-	if object.Attributes == nil && object.FlatAttributes == nil {
+	if object.Attributes == nil && len(object.FlatAttributes) == 0 {
 		object.Attributes = json.RawMessage("{}")
 	}
 	return edit

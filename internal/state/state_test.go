@@ -43,7 +43,10 @@ func decode(t testing.TB, text string) *state.State {
 func encode(t testing.TB, s *state.State) string {
 	t.Helper()
 	var text strings.Builder
-	if err := errors.Join(s.Verify(), state.Encode(&text, s)); err != nil {
+	if err := state.Encode(&text, s); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Verify([]byte(text.String())); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()

@@ -47,7 +47,9 @@ func (s *scanner) value(ty cty.Type, depth int) cty.Value {
 
 func (s *scanner) primitive(ty cty.Type) cty.Value {
 	var v cty.Value
-	switch next := s.peek(); {
+	next := s.peek()
+	start := s.pos
+	switch {
 	case next == '"':
 		v = cty.StringVal(s.text())
 	case next == 't', next == 'f':
@@ -57,15 +59,20 @@ func (s *scanner) primitive(ty cty.Type) cty.Value {
 	default:
 		v = s.numberValue()
 	}
-	if v.Type() == ty {
-		return v
+	if v.Type() != ty {
+		var err error
+		if v, err = convert.Convert(v, ty); err != nil {
+			s.fail(fmt.Errorf("a %s is needed", ty.FriendlyName()))
+			return cty.NullVal(ty)
+		}
 	}
-	converted, err := convert.Convert(v, ty)
-	if err != nil {
-		s.fail(fmt.Errorf("a %s is needed", ty.FriendlyName()))
+	// An exponent is short, but writing or hashing its number takes time for every digit.
+	const bitsPerDigit, freeBits = 4, 1 << 12
+	if ty == cty.Number && !fits(v.AsBigFloat(), min(maxExponent, freeBits+bitsPerDigit*(s.pos-start))) {
+		s.fail(errLongNumber)
 		return cty.NullVal(ty)
 	}
-	return converted
+	return v
 }
 
 func (s *scanner) numberValue() cty.Value {

@@ -15,7 +15,10 @@ import (
 // maxExponent bounds a number's binary exponent, since states spell out every digit.
 const maxExponent = 1 << 20
 
-var errMismatch = errors.New("the value does not have the type that is needed")
+var (
+	errMismatch   = errors.New("the value does not have the type that is needed")
+	errLongNumber = errors.New("a number is infinite, or has too many digits to store")
+)
 
 // EncodeValue writes a value as states hold it. Marks are dropped, and what is
 // unknown becomes null.
@@ -114,11 +117,17 @@ func (w *writer) number(n *big.Float) {
 		w.integer(whole)
 		return
 	}
-	if exponent := n.MantExp(nil); n.IsInf() || exponent > maxExponent || exponent < -maxExponent {
-		w.fail(errors.New("a number is infinite, or has too many digits to store"))
+	if !fits(n, maxExponent) {
+		w.fail(errLongNumber)
 		return
 	}
 	w.buf = n.Append(w.buf, 'f', -1)
+}
+
+// fits reports whether a number is finite, with a binary exponent within a limit.
+func fits(n *big.Float, limit int) bool {
+	exponent := n.MantExp(nil)
+	return !n.IsInf() && -limit <= exponent && exponent <= limit
 }
 
 func sortedNames(types map[string]cty.Type, names []string) []string {

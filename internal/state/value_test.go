@@ -90,6 +90,7 @@ func TestWhatIsWrittenAtTheLimitReadsBack(t *testing.T) {
 func TestDecodeValueRefusals(t *testing.T) {
 	for text, ty := range map[string]cty.Type{
 		`{"extra":1}`: cty.EmptyObject, `[1]`: cty.EmptyTuple, `"x"`: cty.Number, `1 2`: cty.Number, `{"value":1}`: cty.DynamicPseudoType,
+		`1e-300000`: cty.Number,
 		`[{"value":1,"type":"number"},{"value":"","type":"string"}]`:                   cty.List(cty.DynamicPseudoType),
 		strings.Repeat(`{"type":"dynamic","value":`, 2000) + strings.Repeat("}", 2000): cty.DynamicPseudoType,
 	} {

@@ -148,15 +148,29 @@ func decode(data []byte) (File, error) {
 	if err := reader.Decode(&doc); err != nil {
 		return File{}, fmt.Errorf("has content that this release of Belay does not understand (%w)", err)
 	}
-	d := newDecoder(doc.Types)
-	file := d.file(doc)
-	if d.err == nil && len(prior) > 0 {
-		file.Plan.Prior, d.err = state.Decode(prior)
+	if reader.InputOffset() < int64(len(line)) {
+		return File{}, errors.New("is damaged: something follows its JSON")
 	}
-	if d.err != nil {
-		return File{}, fmt.Errorf("is damaged: %w", d.err)
+	file, err := doc.load()
+	if err == nil && len(prior) > 0 {
+		file.Plan.Prior, err = state.Decode(prior)
+	}
+	if err != nil {
+		return File{}, fmt.Errorf("is damaged: %w", err)
 	}
 	return file, nil
+}
+
+func (doc document) load() (file File, err error) {
+	// cty panics on what no value or type can be, such as NaN. Its message may quote a secret.
+	defer func() {
+		if recover() != nil {
+			err = errors.New("a value or a type is malformed")
+		}
+	}()
+	d := newDecoder(doc.Types)
+	file = d.file(doc)
+	return file, d.err
 }
 
 // unwrap checks a file's first and last lines, and returns what is between.

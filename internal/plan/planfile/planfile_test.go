@@ -95,17 +95,28 @@ func TestSampleSetsEveryField(t *testing.T) {
 	}
 }
 
+func sameValue(a, b cty.Value) bool {
+	return a == cty.NilVal && b == cty.NilVal || a != cty.NilVal && b != cty.NilVal && a.RawEquals(b)
+}
+
+var sameFile = cmp.Options{
+	cmp.Comparer(sameValue),
+	cmp.Comparer(func(a, b cty.GetAttrStep) bool { return a == b }),
+	cmp.Comparer(func(a, b cty.IndexStep) bool { return sameValue(a.Key, b.Key) }),
+	cmp.Comparer(func(a, b addr.Key) bool { return a == b }),
+	cmp.Comparer(func(a, b *state.State) bool {
+		return a == b || a != nil && b != nil && a.Lineage == b.Lineage && a.Serial == b.Serial && a.SameContent(b)
+	}),
+	cmpopts.EquateEmpty(),
+}
+
 func expectSample(t *testing.T, path string) {
 	t.Helper()
 	got, err := Read(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	values := cmp.Comparer(func(a, b cty.Value) bool {
-		return a == cty.NilVal && b == cty.NilVal || a != cty.NilVal && b != cty.NilVal && a.RawEquals(b)
-	})
-	options := cmp.Options{values, cmp.Comparer(cty.Path.Equals), cmp.Comparer(func(a, b addr.Key) bool { return a == b }), cmpopts.EquateEmpty()}
-	if diff := cmp.Diff(sample(), got, options); diff != "" {
+	if diff := cmp.Diff(sample(), got, sameFile); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -1,12 +1,14 @@
 package planfile
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 
+	"github.com/vmihailenco/msgpack/v5"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
-	"github.com/zclconf/go-cty/cty/msgpack"
+	ctymsgpack "github.com/zclconf/go-cty/cty/msgpack"
 
 	"belay/internal/addr"
 	"belay/internal/diag"
@@ -62,7 +64,7 @@ func (e *encoder) value(v cty.Value) value {
 		e.fail(fmt.Errorf("%s%s is ephemeral, and must not be saved", e.subject, diag.FormatPath(paths[0])))
 		return value{}
 	}
-	data, err := msgpack.Marshal(v, v.Type())
+	data, err := ctymsgpack.Marshal(v, v.Type())
 	if err != nil {
 		e.fail(fmt.Errorf("%s: %w", e.subject, err))
 	}
@@ -104,10 +106,11 @@ type decoder struct {
 	failure
 	types     []cty.Type
 	providers map[string]addr.ProviderInstance
+	walker    *msgpack.Decoder
 }
 
 func newDecoder(types []json.RawMessage) *decoder {
-	d := &decoder{providers: map[string]addr.ProviderInstance{}}
+	d := &decoder{providers: map[string]addr.ProviderInstance{}, walker: msgpack.NewDecoder(nil)}
 	d.types = each(types, func(text json.RawMessage) cty.Type {
 		ty, err := ctyjson.UnmarshalType(text)
 		d.fail(err)
@@ -123,13 +126,22 @@ func (d *decoder) value(saved value) cty.Value {
 	if saved.Type == 0 || d.err != nil {
 		return cty.NilVal
 	}
-	v, err := msgpack.Unmarshal(saved.Data, d.types[saved.Type-1])
+	v, err := d.unpack(saved.Data, d.types[saved.Type-1])
 	d.fail(err)
 	sensitive := each(saved.Sensitive, d.path)
 	if d.err != nil {
 		return cty.NilVal
 	}
 	return mark.Sensitive.At(v, sensitive)
+}
+
+// unpack first walks the data, since cty reserves room for whatever length a collection claims.
+func (d *decoder) unpack(data []byte, ty cty.Type) (cty.Value, error) {
+	d.walker.Reset(bytes.NewReader(data))
+	if err := d.walker.Skip(); err != nil {
+		return cty.NilVal, fmt.Errorf("a value is malformed: %w", err)
+	}
+	return ctymsgpack.Unmarshal(data, ty)
 }
 
 func (d *decoder) path(p path) cty.Path {

@@ -1,6 +1,7 @@
 package estate
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,7 +56,11 @@ func readSnapshot(text string) (snapshot, error) {
 		}
 		objects[e.attributes.ID] = e
 	}
-	return objects, decoded.Verify()
+	var written bytes.Buffer
+	if err := state.Encode(&written, decoded); err != nil {
+		return nil, err
+	}
+	return objects, decoded.Verify(written.Bytes())
 }
 
 // reflects reports whether the state shows that an operation was done.
