@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"belay/internal/backoff"
 	"belay/internal/journal"
 )
 
@@ -133,13 +134,14 @@ type Retry struct {
 var DefaultRetry = Retry{Attempts: 6, MinWait: 500 * time.Millisecond, MaxWait: 8 * time.Second, Timeout: 2 * time.Minute}
 
 // do calls attempt until it succeeds, fails for good, or has been tried enough.
-func (r Retry) do(ctx context.Context, attempt func(context.Context) error) error {
-	for n, wait := 1, r.MinWait; ; n, wait = n+1, min(2*wait, r.MaxWait) {
-		err := r.once(ctx, attempt)
-		if !errors.As(err, new(TransientError)) || n >= r.Attempts || sleep(ctx, wait) != nil {
-			return err
+func (r Retry) do(ctx context.Context, attempt func(context.Context) error) (err error) {
+	for try := range (backoff.Schedule{First: r.MinWait, Longest: r.MaxWait}).Tries(ctx) {
+		err = r.once(ctx, attempt)
+		if !errors.As(err, new(TransientError)) || try.Earlier+1 >= r.Attempts {
+			break
 		}
 	}
+	return err
 }
 
 func (r Retry) once(ctx context.Context, attempt func(context.Context) error) error {

@@ -1,9 +1,9 @@
 package supervise
 
 import (
-	"math/rand/v2"
 	"time"
 
+	"belay/internal/backoff"
 	"belay/internal/diag"
 	"belay/internal/explain"
 )
@@ -13,33 +13,26 @@ import (
 const mostFutile = 10
 
 // retry sends a call again while it fails for a reason that passes.
-func (p *supervised) retry(c *call) (diag.List, error) {
-	for tried := 0; ; tried++ {
-		diags, err := p.replay(c)
+func (p *supervised) retry(c *call) (diags diag.List, err error) {
+	pauses := backoff.Schedule{First: p.limits.backoff, Longest: time.Minute, Jitter: true, Stop: p.stopping}
+	for try := range pauses.Tries(c.ctx) {
+		diags, err = p.replay(c)
 		switch {
 		case err != nil:
 			return diags, err
 		case !diags.HasErrors():
-			if c.proof || tried > 0 {
+			if c.proof || try.Earlier > 0 {
 				p.futile.Store(0)
 			}
 			return diags, nil
 		case !c.retried || c.quiet() || p.futile.Load() >= mostFutile || !passing(diags):
 			return diags, nil
-		case tried == p.limits.retries:
+		case try.Earlier == p.limits.retries:
 			p.futile.Add(1)
 			return diags, nil
 		}
-		// Calls that were throttled together should not come back together.
-		pause := p.limits.backoff << tried
-		select {
-		case <-time.After(pause + rand.N(pause/2)):
-		case <-p.stopping:
-			return diags, nil
-		case <-c.ctx.Done():
-			return diags, nil
-		}
 	}
+	return diags, nil
 }
 
 func passing(diags diag.List) bool {

@@ -12,6 +12,8 @@ import (
 	"net/url"
 	"os"
 	"time"
+
+	"belay/internal/backoff"
 )
 
 const (
@@ -109,17 +111,14 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 
 // retry repeats attempt, with longer and longer pauses, while its failure may pass.
 func (c Client) retry(ctx context.Context, name string, attempt func() error) error {
-	for tries, pause := 0, firstPause; ; tries, pause = tries+1, min(2*pause, longestPause) {
+	for try := range (backoff.Schedule{First: firstPause, Longest: longestPause}).Tries(ctx) {
 		err := attempt()
 		failure, mayPass := errors.AsType[passingError](err)
-		if !mayPass || tries >= c.Retries || ctx.Err() != nil {
+		if !mayPass || try.Earlier >= c.Retries || ctx.Err() != nil {
 			return err
 		}
 		c.Report("- Retrying %s: %v", name, scrub(failure, ""))
-		select {
-		case <-time.After(min(max(pause, failure.retryAfter), longestPause)):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		try.Pause = min(max(try.Pause, failure.retryAfter), longestPause)
 	}
+	return ctx.Err()
 }

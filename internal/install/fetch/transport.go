@@ -8,9 +8,9 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strconv"
 	"time"
 
+	"belay/internal/backoff"
 	"belay/internal/version"
 )
 
@@ -63,8 +63,7 @@ func (t watchedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 func (t watchedTransport) refusal(response *http.Response) error {
 	switch status := response.StatusCode; {
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= 500 && status != http.StatusNotImplemented:
-		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16) // a date counts as no advice
-		return passingError{StatusError(status), time.Duration(seconds) * time.Second}
+		return passingError{StatusError(status), backoff.RetryAfter(response.Header)}
 	case status >= 400:
 		return StatusError(status)
 	case response.ContentLength > t.limit:
