@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"errors"
@@ -16,10 +16,15 @@ import (
 	"time"
 
 	"belay/internal/addr"
+	"belay/internal/diag"
 	"belay/internal/journal"
 	"belay/internal/state"
+	"belay/internal/store"
+	"belay/internal/store/memstore"
 	"belay/internal/testing/fakestore"
 )
+
+var must, mentions = store.Must, store.Mentions
 
 var schedules = flag.Int("schedules", 300, "how many schedules the simulation runs")
 
@@ -29,7 +34,7 @@ func TestSimulation(t *testing.T) {
 	met := map[string]int{}
 	for seed := range uint64(*schedules) {
 		synctest.Test(t, func(t *testing.T) {
-			w := &world{t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 1)), bucket: newBucket(), cloud: map[string]*thing{}, met: met}
+			w := &world{t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 1)), server: memstore.New(), cloud: map[string]*thing{}, met: met}
 			w.run()
 		})
 	}
@@ -44,7 +49,7 @@ func TestSimulation(t *testing.T) {
 type world struct {
 	t      *testing.T
 	seed   uint64
-	bucket *bucket
+	server *memstore.Server
 	busy   sync.WaitGroup
 
 	mu     sync.Mutex
@@ -91,7 +96,7 @@ func (w *world) upTo(most time.Duration) (d time.Duration) {
 func (w *world) meet(event string) { w.locked(func() { w.met[event]++ }) }
 
 func (w *world) run() {
-	w.bucket.clock = w.chance(0.5)
+	w.server.HideIdle = w.chance(0.5)
 	lock := w.chance(0.8)
 	var runners []*runner
 	for i := range 2 + w.seed%3 {
@@ -114,14 +119,14 @@ func (w *world) run() {
 	w.checkWriters(runners)
 	// The last runner meets no faults. It looks before and after a fold of its own.
 	for range 2 {
-		s, diags := Open(w.t.Context(), link{w.bucket, func(request func()) error { request(); return nil }}, Options{Lock: true})
+		s, diags := store.Open(w.t.Context(), w.server.Connect(), store.Options{Lock: true})
 		if diags.HasErrors() {
 			w.t.Fatalf("seed %d: the last runner cannot start: %v", w.seed, diags)
 		}
 		w.checkObjects(s.View())
 		s.Append(journal.Record{})
-		if diags := s.Close(w.t.Context()); diags.HasErrors() || len(w.bucket.entries) != 1 {
-			w.t.Fatalf("seed %d: the last runner left %d segments: %v", w.seed, len(w.bucket.entries), diags)
+		if diags := s.Close(w.t.Context()); diags.HasErrors() || len(w.server.Journal(store.DefaultWorkspace)) != 1 {
+			w.t.Fatalf("seed %d: the last runner left %d segments: %v", w.seed, len(w.server.Journal(store.DefaultWorkspace)), diags)
 		}
 	}
 }
@@ -135,7 +140,7 @@ func (r *runner) alive() bool {
 }
 
 func (r *runner) carry(request func()) error {
-	dead, failure := errors.New("killed"), TransientError{errors.New("no reply")}
+	dead, failure := errors.New("killed"), store.TransientError{errors.New("no reply")}
 	if !r.alive() {
 		return dead
 	}
@@ -165,18 +170,20 @@ func (r *runner) carry(request func()) error {
 }
 
 func (r *runner) work(lock bool) {
-	s, diags := Open(r.t.Context(), link{r.bucket, r.carry}, Options{
+	s, diags := store.Open(r.t.Context(), r.server.ConnectThrough(r.carry), store.Options{
 		Lock: lock, LockTimeout: 40 * time.Second, Lease: 6 * time.Second, FoldEvery: 1 + r.upTo(8*time.Second),
 		ErroredPath: filepath.Join(os.DevNull, "nowhere"),
+		Notify: func(notice diag.Diagnostic) {
+			if strings.HasPrefix(notice.Summary, "Took over") {
+				r.meet("takeover")
+			}
+		},
 	})
 	if diags.HasErrors() {
 		if text := diags.Err().Error(); strings.Contains(text, "damaged") {
 			r.t.Errorf("seed %d: %s", r.seed, text)
 		}
 		return
-	}
-	if s.chain.begun {
-		r.meet("takeover")
 	}
 	view := s.View()
 	r.saw = view.State.Objects
@@ -201,7 +208,7 @@ func (r *runner) work(lock bool) {
 }
 
 // operate does what the engine does around a provider call, and reports whether its result became durable.
-func (r *runner) operate(s *Session, intent, outcome journal.Record, call func()) bool {
+func (r *runner) operate(s *store.Session, intent, outcome journal.Record, call func()) bool {
 	s.Append(intent)
 	if s.Sync(r.t.Context()) != nil || s.Admit() != nil || !r.alive() {
 		return false
@@ -222,13 +229,13 @@ func (r *runner) operate(s *Session, intent, outcome journal.Record, call func()
 	return true
 }
 
-func (r *runner) create(s *Session, name string) bool {
+func (r *runner) create(s *store.Session, name string) bool {
 	made := &thing{maker: r}
 	made.reported = r.operate(s, fakestore.Intent(name), fakestore.Created(name), func() { r.cloud[name] = made })
 	return made.reported
 }
 
-func (r *runner) delete(s *Session, at addr.Object) bool {
+func (r *runner) delete(s *store.Session, at addr.Object) bool {
 	name := at.Instance.Resource.Name
 	id := journal.IntentID(r.name + "_delete_" + name)
 	done := r.operate(s, journal.Record{Intent: &journal.Intent{ID: id, Operation: journal.Delete, Addr: at}},
@@ -251,7 +258,7 @@ func (w *world) checkWriters(runners []*runner) {
 		}
 	}
 	var last uint64
-	for _, data := range w.bucket.snapshots {
+	for _, data := range w.server.Snapshots(store.DefaultWorkspace) {
 		snapshot, err := state.Decode(data)
 		if err != nil || snapshot.Serial <= last {
 			w.t.Fatalf("seed %d: a bad snapshot follows serial %d: %v", w.seed, last, err)
@@ -285,11 +292,11 @@ func (w *world) checkObjects(view journal.View) {
 func TestWaitersShareFlushes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const workers, rounds, planning = 10, 60, 8 * time.Millisecond
-		s, diags := Open(t.Context(), link{newBucket(), func(request func()) error {
+		s, diags := store.Open(t.Context(), memstore.New().ConnectThrough(func(request func()) error {
 			time.Sleep(30 * time.Millisecond)
 			request()
 			return nil
-		}}, Options{Lock: true})
+		}), store.Options{Lock: true})
 		must(t, diags.Err())
 		began := time.Now()
 		var busy sync.WaitGroup
@@ -323,34 +330,35 @@ func TestWaitersShareFlushes(t *testing.T) {
 
 func TestLeaseIsWaitedOutOnceAndOnlyIfUnrenewed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBucket()
+		b := memstore.New()
+		b.HideIdle = true
 		var cut atomic.Bool
-		holder, diags := Open(t.Context(), link{b, func(request func()) error {
+		holder, diags := store.Open(t.Context(), b.ConnectThrough(func(request func()) error {
 			if cut.Load() {
-				return TransientError{errors.New("unreachable")}
+				return store.TransientError{errors.New("unreachable")}
 			}
 			request()
 			return nil
-		}}, Options{Lock: true})
+		}), store.Options{Lock: true})
 		must(t, diags.Err())
-		other := link{b, func(request func()) error { request(); return nil }}
-		attempt := func() (*Session, time.Duration) {
+		other := b.Connect()
+		attempt := func() (*store.Session, time.Duration) {
 			began := time.Now()
-			s, _ := Open(t.Context(), other, Options{Lock: true})
+			s, _ := store.Open(t.Context(), other, store.Options{Lock: true})
 			return s, time.Since(began)
 		}
-		if s, waited := attempt(); s != nil || waited > DefaultLease/4 {
+		if s, waited := attempt(); s != nil || waited > store.DefaultLease/4 {
 			t.Fatalf("against a live holder: session %v after %s", s, waited)
 		}
 		cut.Store(true)
-		if status, _ := InspectLock(t.Context(), other, "", time.Minute); status.Liveness != Dead || holder.Admit() == nil {
+		if status, _ := store.InspectLock(t.Context(), other, "", time.Minute); status.Liveness != store.Dead || holder.Admit() == nil {
 			t.Fatalf("a holder that is cut off is %s, and Admit gives %v", status.Liveness, holder.Admit())
 		}
 		s, waited := attempt()
-		if s == nil || waited < DefaultLease || waited > DefaultLease+2*time.Second {
+		if s == nil || waited < store.DefaultLease || waited > store.DefaultLease+2*time.Second {
 			t.Fatalf("against a dead holder: session %v after %s", s, waited)
 		}
-		if cut.Store(false); !errors.Is(holder.Admit(), errLockLost) {
+		if cut.Store(false); !errors.Is(holder.Admit(), store.ErrLockLost) {
 			t.Errorf("the old holder's Admit gives %v", holder.Admit())
 		}
 		must(t, holder.Close(t.Context()).Err())
@@ -361,17 +369,18 @@ func TestLeaseIsWaitedOutOnceAndOnlyIfUnrenewed(t *testing.T) {
 
 func TestHolderPausedBeforeItReadsCannotJoinItsSuccessor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b, wake := newBucket(), time.Now().Add(2*DefaultLease)
-		var successor *Session
+		b, wake := memstore.New(), time.Now().Add(2*store.DefaultLease)
+		b.HideIdle = true
+		var successor *store.Session
 		go func() {
 			time.Sleep(time.Second)
-			successor, _ = Open(t.Context(), link{b, func(request func()) error { request(); return nil }}, Options{Lock: true})
+			successor, _ = store.Open(t.Context(), b.Connect(), store.Options{Lock: true})
 		}()
-		paused, diags := Open(t.Context(), link{b, func(request func()) error {
+		paused, diags := store.Open(t.Context(), b.ConnectThrough(func(request func()) error {
 			request()
 			time.Sleep(time.Until(wake))
 			return nil
-		}}, Options{Lock: true, ErroredPath: filepath.Join(t.TempDir(), "errored")})
+		}), store.Options{Lock: true, ErroredPath: filepath.Join(t.TempDir(), "errored")})
 		must(t, diags.Err())
 		synctest.Wait()
 		if paused.Append(fakestore.Intent("a")); paused.Sync(t.Context()) == nil {

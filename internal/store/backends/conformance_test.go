@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/journal"
 	"belay/internal/store"
+	"belay/internal/store/memstore"
 	"belay/internal/testing/fakestore"
 	"belay/internal/testing/lab"
 )
@@ -38,6 +39,10 @@ func TestLocal(t *testing.T) {
 		dir := t.TempDir()
 		return map[string]any{"path": filepath.Join(dir, "x.tfstate"), "workspace_dir": filepath.Join(dir, "workspaces")}
 	}})
+}
+
+func TestMemory(t *testing.T) {
+	conform(t, target{backend: memory, config: func(*testing.T, string) map[string]any { return map[string]any{"server": memstore.New()} }})
 }
 
 func TestFakeS3(t *testing.T) {

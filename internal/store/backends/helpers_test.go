@@ -20,6 +20,7 @@ import (
 	"belay/internal/journal"
 	"belay/internal/store"
 	"belay/internal/store/backends"
+	"belay/internal/store/memstore"
 	"belay/internal/testing/fakestore"
 )
 
@@ -59,7 +60,15 @@ func (p place) value() cty.Value {
 	return value.Value
 }
 
+// memory is the type of a place whose only argument is its server.
+const memory = "memory"
+
+func (p place) server() *memstore.Server { return p.Config["server"].(*memstore.Server) }
+
 func (p place) build(ctx context.Context) (store.Backend, diag.List) {
+	if p.Type == memory {
+		return p.server().Connect(), nil
+	}
 	return backends.New(ctx, p.Type, p.value(), backends.Environment{Getenv: func(string) string { return "" }, DataDir: p.DataDir})
 }
 
@@ -195,6 +204,17 @@ func (r *runner) expect(want string) journal.View {
 // runAndKill leaves what a process leaves that is killed after it has finished a and started b.
 func (r *runner) runAndKill() {
 	r.Helper()
+	if r.Type == memory {
+		doomed := r.another()
+		s := doomed.open()
+		doomed.create(s, "a")
+		s.Append(fakestore.Intent("b"))
+		r.must(s.Sync(r.Context()))
+		doomed.Backend.(*memstore.Client).Kill()
+		// Nothing that it tries from now on may arrive.
+		r.refused(s.Close(r.Context()), memstore.ErrKilled.Error())
+		return
+	}
 	text, err := json.Marshal(r.place)
 	r.must(err)
 	child := exec.CommandContext(r.Context(), os.Args[0])

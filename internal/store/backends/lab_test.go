@@ -77,6 +77,9 @@ func (o tofu) declare(names ...string) {
 }
 
 func takeTurns(r *runner, on target) {
+	if r.Type == memory {
+		r.Skip("OpenTofu cannot reach this process's memory")
+	}
 	o := tofu{r, r.TempDir()}
 	r.must(os.WriteFile(filepath.Join(o.dir, "backend.tf.json"), fakestore.BackendFile(r.Type, r.Config), 0o600))
 	o.run("initialized", "init")

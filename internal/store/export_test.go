@@ -1,0 +1,7 @@
+package store
+
+// These are for the tests that use memstore, which imports this package.
+var (
+	ErrLockLost    = errLockLost
+	Must, Mentions = must, mentions
+)
