@@ -199,8 +199,7 @@ func (d *deprecationScope) Set(text string) error {
 }
 
 func (d *deprecationScope) filter(diags diag.List) diag.List {
-	summaries := []string{"Variable marked as deprecated by the module author", "Value derived from a deprecated source"}
 	return slices.DeleteFunc(diags, func(entry diag.Diagnostic) bool {
-		return d.hidden && entry.Severity == diag.Warning && slices.Contains(summaries, entry.Summary)
+		return d.hidden && entry.Severity == diag.Warning && entry.Kind == diag.ModuleDeprecation
 	})
 }

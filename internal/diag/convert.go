@@ -17,28 +17,36 @@ func FromHCL(diags hcl.Diagnostics) List {
 		if d.Severity == hcl.DiagWarning {
 			severity = Warning
 		}
-		list.Add(Diagnostic{
-			Severity: severity, Summary: d.Summary, Detail: safeDetail(d),
+		converted := Diagnostic{
+			Severity: severity, Kind: kindOf(d), Summary: d.Summary, Detail: d.Detail,
 			Subject: d.Subject, Context: d.Context, Expression: d.Expression, Scope: d.EvalContext,
-		})
+		}
+		if converted.Kind == QuotesValue && holdsMarks(d.EvalContext) {
+			converted.Detail = "The details are not shown, because they could quote a sensitive value."
+		}
+		list.Add(converted)
 	}
 	return list
 }
 
-// safeDetail withholds the few details that quote a key or an iterator's value, if
-// that may be secret.
-func safeDetail(d *hcl.Diagnostic) string {
-	if d.Summary != "Duplicate object key" && d.Summary != "Inconsistent conditional result types" && !failsOnIterator(d) {
-		return d.Detail
+// kindOf is where HCL's errors get a type. The library tells two of them by their
+// summaries alone, so a test holds it to those.
+func kindOf(d *hcl.Diagnostic) Kind {
+	if d.Summary == "Duplicate object key" || d.Summary == "Inconsistent conditional result types" || failsOnIterator(d) {
+		return QuotesValue
 	}
-	for scope := d.EvalContext; scope != nil; scope = scope.Parent() {
+	return Ordinary
+}
+
+func holdsMarks(scope *hcl.EvalContext) bool {
+	for ; scope != nil; scope = scope.Parent() {
 		for _, value := range scope.Variables {
 			if value.ContainsMarked() {
-				return "The details are not shown, because they could quote a sensitive value."
+				return true
 			}
 		}
 	}
-	return d.Detail
+	return false
 }
 
 // failsOnIterator reports whether a function failed on an iterator's value.

@@ -19,9 +19,23 @@ const (
 	Warning
 )
 
+// Kind tells apart the problems that code treats specially, so that none of it
+// depends on their wording.
+type Kind uint8
+
+// The kinds.
+const (
+	Ordinary Kind = iota
+	// ModuleDeprecation warns of a module's deprecated variable or output.
+	ModuleDeprecation
+	// QuotesValue is an error of the HCL library whose detail quotes a value.
+	QuotesValue
+)
+
 // Diagnostic is one problem.
 type Diagnostic struct {
 	Severity Severity
+	Kind     Kind
 	Summary  string
 	Detail   string
 	// Fix says what to do about it. Commands go on lines of their own.
@@ -53,6 +67,12 @@ func Warningf(subject *hcl.Range, summary, detail string, args ...any) Diagnosti
 // WithFix returns d with its fix set.
 func (d Diagnostic) WithFix(fix string, args ...any) Diagnostic {
 	d.Fix = fmt.Sprintf(fix, args...)
+	return d
+}
+
+// As returns d with its kind set.
+func (d Diagnostic) As(kind Kind) Diagnostic {
+	d.Kind = kind
 	return d
 }
 

@@ -80,7 +80,8 @@ func (a *applier) admit(refusal error) bool {
 // answer is what must be recorded.
 func (c *call) send(p *client, request provider.ApplyRequest) (provider.Applied, diag.List) {
 	request.Type = c.address.Instance.Resource.Type
-	ctx := supervise.WithAdmission(context.WithoutCancel(c.about(c.address)), c.ledger.Admit)
+	request.Admit = c.ledger.Admit
+	ctx := context.WithoutCancel(c.about(c.address))
 	applied, said, lost := p.Apply(ctx, request)
 	c.unsent = errors.As(lost, new(*supervise.UnreachableError)) || supervise.NotSent(said)
 	c.unknown = !c.unsent && (lost != nil || said.HasErrors() && (c.ctx.Err() != nil || explain.Judge(said).ReplyLost))

@@ -9,7 +9,6 @@ import (
 	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/provider"
-	"belay/internal/supervise"
 )
 
 // pool starts providers as seldom as it can. The process that validated is the
@@ -124,7 +123,7 @@ func (p *pool) relieve(ctx context.Context, wanted map[addr.ProviderConfig]bool)
 	p.mu.Lock()
 	for address, configured := range p.configured {
 		if wanted[address.Config] {
-			calls.Go(func() { supervise.Relieve(ctx, configured.process) })
+			calls.Go(func() { configured.process.Relieve(ctx) })
 		}
 	}
 	p.mu.Unlock()

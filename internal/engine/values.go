@@ -88,11 +88,11 @@ func (m *moduleRun) givenValue(n *blueprint.Node) (cty.Value, *hcl.Range, diag.L
 func (w *walk) checkGiven(n *blueprint.Node, given cty.Value, ephemeral bool, source *hcl.Range) bool {
 	variable := n.Variable
 	if root := n.Module.Parent == nil; variable.Deprecated != "" && (!root || !given.IsNull() && w.stage == planning) {
-		at, summary := source, "Variable marked as deprecated by the module author"
+		at, summary, kind := source, "Variable marked as deprecated by the module author", diag.ModuleDeprecation
 		if root {
-			at, summary = &variable.DeclRange, "Deprecated variable used from the root module"
+			at, summary, kind = &variable.DeclRange, "Deprecated variable used from the root module", diag.Ordinary
 		}
-		w.report(diag.Warningf(at, summary, "The variable %q is deprecated: %s", n.Name, variable.Deprecated))
+		w.report(diag.Warningf(at, summary, "The variable %q is deprecated: %s", n.Name, variable.Deprecated).As(kind))
 	}
 	if variable.Ephemeral || !ephemeral {
 		return true

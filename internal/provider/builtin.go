@@ -101,6 +101,8 @@ func (b *builtin) Call(_ context.Context, name string, _ *schema.Function, args 
 	return f.Call(args)
 }
 
+func (*builtin) Relieve(context.Context) {}
+
 func (*builtin) Stop(context.Context) error { return nil }
 
 func (*builtin) Close() {}

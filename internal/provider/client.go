@@ -148,4 +148,7 @@ func (c *client) Stop(ctx context.Context) error {
 	return nil
 }
 
+// Relieve does nothing: a client is one process.
+func (*client) Relieve(context.Context) {}
+
 func (c *client) Close() { c.close() }

@@ -49,6 +49,9 @@ type Provider interface {
 	// Call reports a function's own failure as a function.ArgError or a plain
 	// error, and a missing answer as a *LostError.
 	Call(ctx context.Context, name string, signature *schema.Function, args []cty.Value) (cty.Value, error)
+	// Relieve offers a pause in which to replace a worn process. No call may be
+	// running, and nothing may be open.
+	Relieve(context.Context)
 	// Stop asks running calls to finish soon.
 	Stop(context.Context) error
 	// Close ends the process.
@@ -115,6 +118,9 @@ type ApplyRequest struct {
 	Type                string
 	Prior, Config, Meta cty.Value
 	Planned             Object
+	// Admit is required. A provider that makes a change wait its turn asks it just
+	// before sending, and sends nothing after an error.
+	Admit func() error
 }
 
 // Applied is the object after a change. It may come with errors.

@@ -282,17 +282,29 @@ func TestAdmissionIsAskedAfterTheWait(t *testing.T) {
 		expired.Store(true)
 		_ = r.cloud.Store.ClearFaults() // Were it to fail, the test would hang.
 	})
-	ctx := WithAdmission(r.about("a"), func() error {
+	admit := func() error {
 		if expired.Load() {
 			return errors.New("the lease has run out")
 		}
 		return nil
-	})
-	object := r.object("a")
-	_, diags, err := r.Apply(ctx, provider.ApplyRequest{Type: named, Prior: cty.NullVal(object.Type()), Config: object, Planned: provider.Object{Value: object}})
-	if err != nil || !NotSent(diags) {
-		t.Fatal(diags, err)
 	}
-	wantTexts(t, diags, "the lease has run out")
+	r.wantNotSent(admit, "the lease has run out")
+}
+
+func TestAChangeWithNoAdmissionIsNotSent(t *testing.T) {
+	t.Parallel()
+	newRig(t).wantNotSent(nil, "no check of the state's lock")
+}
+
+func (r *rig) wantNotSent(admit func() error, reason string) {
+	r.t.Helper()
+	object := r.object("a")
+	_, diags, err := r.Apply(r.about("a"), provider.ApplyRequest{
+		Type: named, Prior: cty.NullVal(object.Type()), Config: object, Planned: provider.Object{Value: object}, Admit: admit,
+	})
+	if err != nil || !NotSent(diags) {
+		r.t.Fatal(diags, err)
+	}
+	wantTexts(r.t, diags, reason)
 	r.wantBegun(cloud.Create, 0)
 }

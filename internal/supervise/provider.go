@@ -105,7 +105,10 @@ func (p *supervised) Apply(ctx context.Context, r provider.ApplyRequest) (provid
 	applied.Value = cty.NullVal(r.Prior.Type())
 	diags, err := p.do(&call{kind: applying, ctx: ctx, subject: r.Type, values: []cty.Value{r.Config, r.Prior, r.Planned.Value},
 		send: func(process provider.Provider) (_ diag.List, err error) {
-			if err := admission(ctx); err != nil {
+			if r.Admit == nil {
+				return nil, errNoAdmission
+			}
+			if err := r.Admit(); err != nil {
 				return nil, err
 			}
 			sent = true

@@ -8,15 +8,8 @@ import (
 
 // Relieve gives a provider that has served many calls a new process with the same
 // configuration, because the plugin framework keeps about 15 KB of every call for
-// good. No call may be running, and nothing may be open. If the new process
-// cannot be had, the old one goes on.
-func Relieve(ctx context.Context, p provider.Provider) {
-	if kept, ok := p.(*supervised); ok {
-		kept.relieve(ctx)
-	}
-}
-
-func (k *keeper) relieve(ctx context.Context) {
+// good. If the new process cannot be had, the old one goes on.
+func (k *keeper) Relieve(ctx context.Context) {
 	k.mu.Lock()
 	old, config := k.current, k.config
 	worn := old.configured && old.death == nil && old.served >= k.limits.wear

@@ -20,12 +20,12 @@ func TestOnlyAWornProcessIsRelieved(t *testing.T) {
 	r := newRig(t)
 	r.supervisor.limits.wear = 10
 	first := r.servingPID()
-	if Relieve(t.Context(), r.Provider); r.servingPID() != first {
+	if r.Relieve(t.Context()); r.servingPID() != first {
 		t.Fatal("a process was replaced after two calls")
 	}
 
 	r.ok(nil, errors.Join(r.readAll(10)...))
-	Relieve(t.Context(), r.Provider)
+	r.Relieve(t.Context())
 	r.wantBegun(cloud.Configure, 2)
 	if second := r.begun(cloud.Configure)[1]; second.PID == first || second.PID != r.servingPID() || second.Token != "provider-token" {
 		t.Errorf("after process %d came %+v", first, second)
@@ -42,7 +42,7 @@ func TestWornProcessGoesOnIfItsReliefFails(t *testing.T) {
 		r.supervisor.limits.wear = 1
 		first := r.servingPID()
 		r.cloud.Fault(cloud.Fault{Effect: effect, Op: cloud.Configure})
-		Relieve(t.Context(), r.Provider)
+		r.Relieve(t.Context())
 		if r.wantBegun(cloud.Configure, 2); r.servingPID() != first {
 			t.Errorf("after a %s, the old process no longer serves", effect)
 		}

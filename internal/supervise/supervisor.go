@@ -76,9 +76,8 @@ func (s *Supervisor) Start(ctx context.Context, address addr.Provider) (provider
 func (s *Supervisor) Report() diag.List { return s.crashes.drain() }
 
 type (
-	addressKey   struct{}
-	quietKey     struct{}
-	admissionKey struct{}
+	addressKey struct{}
+	quietKey   struct{}
 )
 
 // WithAddress says which object the calls made with the context are for.
@@ -92,20 +91,10 @@ func Quietly(ctx context.Context) context.Context {
 	return context.WithValue(ctx, quietKey{}, true)
 }
 
-// WithAdmission has an Apply ask admit just before it is sent, since it may have
-// waited long for its turn. After an error it is not sent.
-func WithAdmission(ctx context.Context, admit func() error) context.Context {
-	return context.WithValue(ctx, admissionKey{}, admit)
-}
-
-func admission(ctx context.Context) error {
-	if admit, ok := ctx.Value(admissionKey{}).(func() error); ok {
-		return admit()
-	}
-	return nil
-}
-
-var errNotSent = errors.New("the change was not sent")
+var (
+	errNotSent     = errors.New("the change was not sent")
+	errNoAdmission = errors.New("it came with no check of the state's lock, which is a fault in Belay")
+)
 
 // NotSent reports whether an Apply's diagnostics say that it never reached the provider.
 func NotSent(diags diag.List) bool {

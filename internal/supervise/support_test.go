@@ -122,6 +122,7 @@ func (r *rig) create(name string) (provider.Applied, diag.List, error) {
 	}
 	return r.Apply(r.about(name), provider.ApplyRequest{
 		Type: named, Prior: cty.NullVal(config.Type()), Config: config, Planned: provider.Object{Value: cty.ObjectVal(planned)},
+		Admit: func() error { return nil },
 	})
 }
 
@@ -148,7 +149,7 @@ func (r *rig) crashOnce() {
 	r.ok(r.read("crasher"))
 }
 
-func wantTexts(t *testing.T, diags diag.List, texts ...string) {
+func wantTexts(t testing.TB, diags diag.List, texts ...string) {
 	t.Helper()
 	if len(diags) != 1 {
 		t.Fatalf("want one diagnostic, got %v", diags)
