@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -41,37 +40,21 @@ func ParseFile(text []byte, name string) (*hcl.File, diag.List) {
 	if strings.HasSuffix(name, ".json") {
 		return parseJSON(text, name)
 	}
-	if diags := checkNesting(text, name, hcl.InitialPos, inBody); diags != nil {
-		return nil, diags
-	}
 	if diags := checkLineEnds(text, name); diags != nil {
 		return nil, diags
 	}
-	return parsed(hclsyntax.ParseConfig(text, name, hcl.InitialPos))
-}
-
-var bareReturn = regexp.MustCompile(`\r[ \t]*[^\s]`)
-
-// checkLineEnds refuses a comment that runs on past a bare carriage return. An
-// editor shows what follows as code, and dropping it could plan its destruction.
-func checkLineEnds(text []byte, name string) diag.List {
-	if bytes.Count(text, []byte("\r")) == bytes.Count(text, []byte("\r\n")) {
-		return nil
+	if diags := checkNesting(text, name, hcl.InitialPos, inBody); diags != nil {
+		return nil, blameHeredoc(text, name, diags)
 	}
-	tokens, _ := hclsyntax.LexConfig(text, name, hcl.InitialPos)
-	for _, token := range tokens {
-		if token.Type == hclsyntax.TokenComment && !bytes.HasPrefix(token.Bytes, []byte("/*")) && bareReturn.Match(token.Bytes) {
-			return diag.Errorf(&token.Range, "Unsupported line endings", "This comment ends with a carriage return alone, so it would swallow the lines after it.").
-				WithFix("Save the file with LF or CRLF line endings.").List()
-		}
-	}
-	return nil
+	file, diags := parsed(hclsyntax.ParseConfig(text, name, hcl.InitialPos))
+	return file, blameHeredoc(text, name, diags)
 }
 
 // ParseExpression parses one expression within the limits on nesting. The
 // expression is nil after an error.
 func ParseExpression(text []byte, name string) (hclsyntax.Expression, diag.List) {
-	return parseExpressionAt(text, name, hcl.InitialPos)
+	expr, diags := parseExpressionAt(text, name, hcl.InitialPos)
+	return expr, blameHeredoc(text, name, diags)
 }
 
 func parseExpressionAt(text []byte, name string, start hcl.Pos) (hclsyntax.Expression, diag.List) {

@@ -110,10 +110,10 @@ func (v *Variable) conceal(diags diag.List) diag.List {
 	return diags
 }
 
-// withheld replaces HCL's details, which may quote the text at fault.
+// withheld replaces HCL's details, which may quote the text at fault. Fixes are Belay's own, and do not.
 func withheld(diags diag.List, detail string) diag.List {
 	for i, d := range diags {
-		diags[i] = diag.Diagnostic{Severity: d.Severity, Summary: d.Summary, Subject: d.Subject, Detail: detail}
+		diags[i] = diag.Diagnostic{Severity: d.Severity, Summary: d.Summary, Subject: d.Subject, Detail: detail, Fix: d.Fix}
 	}
 	return diags
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	hcl1 "github.com/hashicorp/hcl"
 	"github.com/hashicorp/hcl/hcl/ast"
@@ -85,7 +86,8 @@ func (f *cliFile) items(text []byte) []*ast.ObjectItem {
 		f.fail(token.Pos{}, "It has more than %d opening brackets.", maxCLIConfigBrackets)
 		return nil
 	}
-	file, err := hcl1.ParseBytes(text)
+	// With carriage returns alone, a first comment would swallow every setting.
+	file, err := hcl1.ParseString(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	if err == nil {
 		return file.Node.(*ast.ObjectList).Items
 	}

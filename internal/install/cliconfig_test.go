@@ -29,6 +29,7 @@ func TestInstallationMethods(t *testing.T) {
 		"not included":  {text: block(oldMirror, `filesystem_mirror { path = RECENT, include = ["example.com/*/*"] }`), runs: "1.0.0"},
 		"with direct":   {text: block(oldMirror, `direct {}`) + noProviders, runs: "1.0.0"},
 		"BOM and CRLF":  {text: "\ufeff" + strings.ReplaceAll(block(oldMirror), "\n", "\r\n"), runs: "1.0.0"},
+		"CR alone":      {text: strings.ReplaceAll("# note\n"+block(oldMirror)+noProviders, "\n", "\r"), runs: "1.0.0"},
 		"JSON":          {text: `{"provider_installation": {"filesystem_mirror": {"path": OLD}, "direct": {"exclude": ["*/*/*"]}}}`, runs: "1.0.0"},
 		"JSON lists":    {text: `{"provider_installation": [{"filesystem_mirror": [{"path": OLD}, {"path": RECENT}]}]}`, runs: "2.0.0"},
 		"override":      {text: block(`dev_overrides { "acme/widget" = BUILD }`, `direct {}`), runs: "build"},
