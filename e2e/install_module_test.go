@@ -174,13 +174,15 @@ func TestBadModulesLeaveNothing(t *testing.T) {
 	r.AddModule("acme/local/aws", "1.0.0", "file://"+t.TempDir(), true)
 	r.Handle("/cut.tgz", cutShort(good))
 	r.Handle("/loop", forwarding(r.URL+"/loop"))
+	r.Handle("/command", forwarding("git::ext::false"))
 	r.Handle("/local", forwarding("file://"+t.TempDir()))
 	for _, tc := range [][3]string{
 		{r.URL + "/cut.tgz", "", "cut short"},
 		{r.Put("/half.tgz", good[:len(good)-4]), "", "cannot be unpacked"},
 		{r.URL + "/good.tgz?checksum=sha256:" + strings.Repeat("0", 64), "", "the source asks for 0000"},
 		{r.Put("/path.tgz", fakeregistry.TarGz(t, main, saying("../../escaped", ""))), "", "leads outside"},
-		{r.Put("/link.zip", fakeregistry.Zip(t, main, fakeregistry.Link("up", "../../../main.tf"))), "", "leads outside"},
+		{"git::ext::false", "", "runs a command"},
+		{r.URL + "/command", "", "runs a command"},
 		{r.URL + "/good.tgz//../..", "", "subdirectory leads outside"},
 		{r.URL + "/good.tgz//missing", "", `one directory named "missing"`},
 		{r.URL + "/good.tgz", "1.0.0", "Only a module from a registry has versions"},
@@ -328,6 +330,85 @@ func TestGitOverSSHWithAKey(t *testing.T) {
 	}
 	if _, err := os.Stat(strings.TrimSpace(dir.Read("key-path"))); !os.IsNotExist(err) {
 		t.Errorf("the key was left behind: %v", err)
+	}
+}
+
+func TestGitThroughARemoteHelper(t *testing.T) {
+	t.Parallel()
+	r := fakeregistry.New(t)
+	_, repo := serveGit(t, r)
+	r.AddModule("acme/net/aws", "1.0.0", "git::codecommit::eu-west-1://net?ref=v1", true)
+	r.Handle("/forward", forwarding("git::codecommit::eu-north-1://net"))
+	dir := newRegistryDir(t, r, "", call("a", "git::codecommit::us-east-1://net", "")+
+		call("b", "git::codecommit::us-east-1://ops@net//sub?ref=v1", "")+
+		call("c", "git::codecommit://net?ref=v1&depth=1", "")+
+		call("d", r.Host+"/acme/net/aws", "")+
+		call("e", r.URL+"/forward", ""))
+	// This stands in for AWS's helper. It notes the address, and serves the repository from the disk.
+	dir.Write("bin/git-remote-codecommit", "#!/bin/sh\n"+`echo "$2" >> "${0%/*}/asked"
+read -r capabilities && printf 'connect\n\n' && read -r connect && echo && exec git upload-pack '`+repo+"'\n")
+	bin := filepath.Join(dir.Path, "bin")
+	if err := os.Chmod(filepath.Join(bin, "git-remote-codecommit"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	dir.Env = append(dir.Env, "PATH="+bin+string(os.PathListSeparator)+dir.Getenv("PATH"))
+	dir.Belay("init")
+	if said := dir.said(); said != "a=new b=sub-old c=old d=old e=new" {
+		t.Error(said)
+	}
+	asked := slices.Sorted(slices.Values(strings.Fields(dir.Read("bin/asked"))))
+	if want := []string{"codecommit://net", "eu-north-1://net", "eu-west-1://net", "us-east-1://net", "us-east-1://ops@net"}; !slices.Equal(asked, want) {
+		t.Errorf("the helper was asked for %q", asked)
+	}
+}
+
+func TestLinksOutOfAPackageAreLeftOut(t *testing.T) {
+	t.Parallel()
+	r := fakeregistry.New(t)
+	_, repo := serveGit(t, r)
+	outside := harness.NewDir(t)
+	outside.Write("private", "hush")
+	private := filepath.Join(outside.Path, "private")
+	files := []fakeregistry.File{saying("net/main.tf", "x")}
+	for name, target := range map[string]string{"out": private, "inside": "main.tf"} {
+		files = append(files, fakeregistry.Link("net/"+name, target))
+		if err := os.Symlink(target, filepath.Join(repo, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	outside.Must("git", "-C", repo, "add", ".")
+	outside.Must("git", "-C", repo, "-c", "user.name=T", "-c", "user.email=t@example.com", "commit", "--quiet", "-m", "links")
+	git, zipped := "git::"+r.URL+"/git/net.git", r.Put("/net.zip", fakeregistry.Zip(t, files...))
+	r.Handle("/forward", forwarding(zipped+"//net"))
+	r.AddModule("acme/net/aws", "1.0.0", git, true)
+	for source, subdir := range map[string]string{
+		git: "", r.Host + "/acme/net/aws": "", r.URL + "/forward": "",
+		zipped + "//net": "net/", r.Put("/net.tgz", fakeregistry.TarGz(t, files...)) + "//net": "net/",
+	} {
+		dir := newRegistryDir(t, r, "", call("net", source, ""))
+		result := dir.Run(harness.Belay(t), "init")
+		if said := result.Stdout + result.Stderr; result.Code != 0 || !strings.Contains(said, "Links left out of a module") || !strings.Contains(said, `out"`) {
+			t.Fatalf("%s: %s", source, result)
+		}
+		installed := ".terraform/modules/net/" + subdir
+		if _, err := os.Lstat(filepath.Join(dir.Path, installed, "out")); !os.IsNotExist(err) {
+			t.Errorf("%s: the link is there: %v", source, err)
+		}
+		if !strings.Contains(dir.Read(installed+"inside"), "says") {
+			t.Errorf("%s: the link inside the package is gone", source)
+		}
+	}
+}
+
+// A module that had lost a file in silence would plan to destroy what the file declares.
+func TestAModuleDoesNotLoadWithoutALinkedFile(t *testing.T) {
+	t.Parallel()
+	r := fakeregistry.New(t)
+	source := r.Put("/net.zip", fakeregistry.Zip(t, saying("main.tf", "x"), saying("sub/main.tf", "y"), fakeregistry.Link("sub/more.tf", "../../shared.tf")))
+	newRegistryDir(t, r, "", call("net", source, "")).Belay("init")
+	dir := newRegistryDir(t, r, "", call("net", source+"//sub", ""))
+	for range 2 {
+		dir.refuses("leads outside", "init")
 	}
 }
 

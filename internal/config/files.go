@@ -32,6 +32,12 @@ func configFiles(names []string) (primary, overrides []string) {
 	return primary, overrides
 }
 
+// IsConfigFile reports whether a file of this name is part of the module in its directory.
+func IsConfigFile(name string) bool {
+	primary, overrides := configFiles([]string{name})
+	return len(primary)+len(overrides) > 0
+}
+
 // readModule parses and checks one directory. It evaluates nothing.
 func readModule(root, dir string, sources *Sources, calledAt *hcl.Range) (*Module, diag.List) {
 	d := newDecoder(dir, sources)

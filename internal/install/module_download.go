@@ -188,13 +188,16 @@ func (d *moduleDownloads) download(source fetch.Source, name string) (*moduleFil
 	d.scratch = append(d.scratch, scratch)
 	d.mu.Unlock()
 	files := &moduleFiles{dir: filepath.Join(scratch, "package")}
-	return files, d.network.downloads.Package(d.ctx, source, files.dir)
+	files.strayLinks, err = d.network.downloads.Package(d.ctx, source, files.dir)
+	return files, err
 }
 
 // moduleFiles is a package on this machine. Only the loader's goroutine uses it once it has arrived.
 type moduleFiles struct {
 	dir   string
 	state filesState
+	// strayLinks were left out of the download.
+	strayLinks []string
 }
 
 type filesState uint8

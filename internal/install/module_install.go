@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -160,7 +162,9 @@ func (m *ModuleInstaller) fetch(request config.ModuleRequest) (record, diag.List
 		err = m.forget(entry.Key)
 	}
 	dir := m.packageDir(request.Addr)
+	var warnings diag.List
 	if err == nil {
+		warnings = warnOfStrayLinks(request, found.files)
 		err = found.files.place(m.workdir.path(dir))
 	}
 	if err != nil {
@@ -171,7 +175,25 @@ func (m *ModuleInstaller) fetch(request config.ModuleRequest) (record, diag.List
 		return entry, sourceError(request, request.CallRange, summary, "%s could not be installed from %s: %v.", request.Addr, fetch.Redact(entry.Source), err).List()
 	}
 	entry.Dir, entry.Version = path.Join(dir, subdir), found.version
-	return entry, nil
+	return entry, warnings
+}
+
+// warnOfStrayLinks speaks once for a package, at the call that takes the download.
+func warnOfStrayLinks(request config.ModuleRequest, files *moduleFiles) diag.List {
+	const shown = 10
+	if files.state != downloaded || len(files.strayLinks) == 0 {
+		return nil
+	}
+	var lines []string
+	for _, name := range files.strayLinks[:min(len(files.strayLinks), shown)] {
+		lines = append(lines, strconv.Quote(name))
+	}
+	if more := len(files.strayLinks) - shown; more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more", more))
+	}
+	return diag.Warningf(&request.CallRange, "Links left out of a module",
+		"Each of these symbolic links in the package for %s leads outside it, or cannot be followed:%s", request.Addr, bullets(lines)).
+		WithFix("If the module needs one, put the file itself in the package.").List()
 }
 
 // forget comes before a package is replaced. The manifest goes until Finish, so

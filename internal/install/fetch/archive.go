@@ -34,8 +34,7 @@ type entry struct {
 	content io.Reader
 }
 
-// format reads one kind of archive. It is a decompressor of go-getter's, whose
-// own drop symbolic links without a word.
+// format reads one kind of archive.
 type format func(file *os.File, size int64, visit func(entry) error) error
 
 func readZip(file *os.File, size int64, visit func(entry) error) error {
@@ -105,12 +104,18 @@ func roomFor(archiveSize int64) uint64 {
 	return min(freeSize+maxRatio*uint64(archiveSize), maxUnpackedSize)
 }
 
-// Decompress unpacks a module's archive.
-func (f format) Decompress(dir, path string, _ bool, _ os.FileMode) error {
-	if err := f.unpack(path, dir, true); err != nil {
+// moduleArchive is a decompressor of go-getter's, whose own drop symbolic links without a word.
+type moduleArchive struct {
+	format format
+	strays *strayLinks
+}
+
+// Decompress leaves out stray links at once, since go-getter may go on to copy through them.
+func (a moduleArchive) Decompress(dir, path string, _ bool, _ os.FileMode) error {
+	if err := a.format.unpack(path, dir, true); err != nil {
 		return err
 	}
-	return checkLinks(dir)
+	return a.strays.leaveOut(dir)
 }
 
 // Unzip unpacks a provider's archive into dir. A symbolic link becomes a file
@@ -175,10 +180,10 @@ func (e entry) write(root *os.Root, makeLinks bool) error {
 		switch {
 		case err != nil:
 			return err
-		case !staysInside(e.name, string(target)):
-			return escapingLink(e.name)
 		case makeLinks:
 			return root.Symlink(string(target), e.name)
+		case !staysInside(e.name, string(target)):
+			return fmt.Errorf("its symbolic link %q leads outside the package", e.name)
 		}
 		return root.WriteFile(e.name, target, 0o644)
 	}
@@ -195,32 +200,4 @@ func (e entry) write(root *os.Root, makeLinks bool) error {
 	}
 	_, err = io.Copy(file, e.content)
 	return errors.Join(err, file.Close())
-}
-
-// staysInside judges a link by its text alone.
-func staysInside(name, target string) bool {
-	return !filepath.IsAbs(target) && !strings.HasPrefix(filepath.ToSlash(target), "/") && filepath.IsLocal(filepath.Join(filepath.Dir(name), target))
-}
-
-func escapingLink(name string) error {
-	return fmt.Errorf("its symbolic link %q leads outside the package", name)
-}
-
-// checkLinks follows every link in a package, since two that each look harmless can lead out together.
-func checkLinks(dir string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return fs.WalkDir(root.FS(), ".", func(name string, member fs.DirEntry, err error) error {
-		if err != nil || member.Type() != fs.ModeSymlink {
-			return err
-		}
-		target, _ := root.Readlink(name)
-		if _, err := root.Stat(name); err != nil && (!errors.Is(err, fs.ErrNotExist) || !staysInside(name, target)) {
-			return escapingLink(name)
-		}
-		return nil
-	})
 }

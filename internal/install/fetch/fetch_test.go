@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -85,11 +87,7 @@ func TestUnpacking(t *testing.T) {
 		"parent":            {files{{Name: "a/../../outside"}}, "leads outside"},
 		"Windows parent":    {files{{Name: `..\outside`}}, "leads outside"},
 		"absolute":          {files{{Name: "/outside"}}, "leads outside"},
-		"link out":          {files{link("a/up", "../..")}, "leads outside"},
-		"absolute link":     {files{link("root", "/")}, "leads outside"},
-		"two links":         {files{link("here", "."), link("up", "here/..")}, "leads outside"},
 		"write through two": {files{link("here", "."), link("up", "here/.."), {Name: "up/outside"}}, "cannot be unpacked"},
-		"loop":              {files{link("a", "b"), link("b", "a")}, "symbolic link"},
 		"bomb":              {files{{Name: "zeros", Text: strings.Repeat("\x00", 80<<20)}}, "pass the limit"},
 	} {
 		for kind, packed := range map[string][]byte{"zip": fakeregistry.Zip(t, tc.files...), "tgz": fakeregistry.TarGz(t, tc.files...)} {
@@ -97,7 +95,7 @@ func TestUnpacking(t *testing.T) {
 			if err := os.WriteFile(archive, packed, 0o644); err != nil {
 				t.Fatal(err)
 			}
-			err := formats()[kind].Decompress(filepath.Join(parent, "package"), archive, true, 0)
+			err := moduleArchive{formats()[kind], &strayLinks{}}.Decompress(filepath.Join(parent, "package"), archive, true, 0)
 			text, _ := os.ReadFile(filepath.Join(parent, "package", "main.tf"))
 			if tc.problem == "" && (err != nil || string(text) != "x") || !strings.Contains(fmt.Sprint(err), tc.problem) {
 				t.Errorf("%s as %s: got %q, %v", name, kind, text, err)
@@ -106,6 +104,31 @@ func TestUnpacking(t *testing.T) {
 				t.Errorf("%s as %s wrote %v", name, kind, entries)
 			}
 		}
+	}
+}
+
+func TestStrayLinksAreLeftOut(t *testing.T) {
+	link := fakeregistry.Link
+	archive, dir := filepath.Join(t.TempDir(), "archive"), t.TempDir()
+	packed := fakeregistry.TarGz(t, link("a/up", "../.."), link("root", "/"), link("here", "."), link("together", "here/.."),
+		link("via", "root"), link("loop1", "loop2"), link("loop2", "loop1"), link("broken", "missing"), link("broken-out", "missing/../.."))
+	if err := os.WriteFile(archive, packed, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	var strays strayLinks
+	if err := (moduleArchive{formats()["tgz"], &strays}).Decompress(dir, archive, true, 0); err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"a/up", "broken-out", "loop1", "loop2", "root", "together", "via"}; !slices.Equal(strays.names, want) {
+		t.Errorf("left out %q", strays.names)
+	}
+	var left []string
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
+		left = append(left, name)
+		return err
+	})
+	if err != nil || !slices.Equal(left, []string{".", "a", "broken", "here"}) {
+		t.Errorf("kept %q, %v", left, err)
 	}
 }
 

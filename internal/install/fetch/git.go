@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,14 +22,23 @@ import (
 
 // gitGetter clones a repository. go-getter's own cannot combine ref with depth,
 // and lets a ref pass for an option.
-type gitGetter struct{ kinds }
+type gitGetter struct {
+	kinds
+	strays *strayLinks
+}
 
 func (gitGetter) GetFile(context.Context, *getter.Request) error {
 	return errors.New("a Git source names a repository, and not an archive in one")
 }
 
-func (gitGetter) Get(ctx context.Context, request *getter.Request) error {
-	address := *request.URL()
+func (g gitGetter) Get(ctx context.Context, request *getter.Request) error {
+	address, err := url.Parse(strings.TrimPrefix(request.URL().String(), "git::"))
+	if err != nil {
+		return errMalformed
+	}
+	if err := checkHelper(address); err != nil {
+		return err
+	}
 	query := address.Query()
 	ref, depth, key := query.Get("ref"), query.Get("depth"), query.Get("sshkey")
 	for _, name := range []string{"ref", "depth", "sshkey"} {
@@ -66,7 +76,18 @@ func (gitGetter) Get(ctx context.Context, request *getter.Request) error {
 			return err
 		}
 	}
-	return checkLinks(request.Dst)
+	return g.strays.leaveOut(request.Dst)
+}
+
+// namesHelper reports whether an address has Git's form HELPER::ADDRESS, which the program git-remote-HELPER fetches.
+func namesHelper(address *url.URL) bool { return strings.HasPrefix(address.Opaque, ":") }
+
+// checkHelper refuses the helper whose address is a command line, whatever Git's settings allow.
+func checkHelper(address *url.URL) error {
+	if address.Scheme == "ext" {
+		return errors.New("an ext:: address runs a command, which a module's source may not do")
+	}
+	return nil
 }
 
 func gitCommands(address, ref, depth, dir string) ([][]string, error) {

@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,6 +103,8 @@ func (s Source) Check() error {
 		return fmt.Errorf("%w %s", ErrUnsupported, unsupportedKinds[kind])
 	case err != nil:
 		return errMalformed
+	case kind == "git" && namesHelper(address):
+		return checkHelper(address)
 	case address.Scheme == "" || address.Opaque != "" || !slices.Contains(kinds{"git", "ssh", "http", "https", "s3"}, kind):
 		return errors.New("it is not a local path, a registry address, or a Git, HTTP or S3 URL")
 	}
@@ -119,20 +120,21 @@ func (s Source) parse() (kind string, address *url.URL, err error) {
 }
 
 // Package fetches a source's whole package into dir, which must not exist. After
-// an error, dir may hold a part of it.
-func (c Client) Package(ctx context.Context, source Source, dir string) error {
-	name := Redact(source.Package)
+// an error, dir may hold a part of it. It returns the symbolic links that it left out.
+func (c Client) Package(ctx context.Context, source Source, dir string) ([]string, error) {
+	name, strays := Redact(source.Package), &strayLinks{}
 	client := &getter.Client{
 		Decompressors: map[string]getter.Decompressor{},
 		Getters: []getter.Getter{
-			gitGetter{kinds{"git", "ssh"}}, s3Getter{kinds{"s3"}, c, name},
+			gitGetter{kinds{"git", "ssh"}, strays}, s3Getter{kinds{"s3"}, c, name},
 			&getter.HttpGetter{Client: c.http(name, maxDownloadSize), Netrc: true, DoNotCheckHeadFirst: true, XTerraformGetLimit: maxForwards},
 		},
 	}
 	for extension, f := range formats() {
-		client.Decompressors[extension] = f
+		client.Decompressors[extension] = moduleArchive{f, strays}
 	}
 	err := c.retry(ctx, name, func() error {
+		strays.names = nil
 		if err := os.RemoveAll(dir); err != nil {
 			return err
 		}
@@ -143,9 +145,9 @@ func (c Client) Package(ctx context.Context, source Source, dir string) error {
 		err = fmt.Errorf("its checksum is %x, and the source asks for %x", mismatch.Actual, mismatch.Expected)
 	}
 	if err != nil {
-		return scrub(err, source.Package)
+		return nil, scrub(err, source.Package)
 	}
-	return nil
+	return strays.names, nil
 }
 
 // FindSubdir returns the directory that a Source's Subdir names, relative to the package in dir.
@@ -164,8 +166,13 @@ func FindSubdir(dir, subdir string) (string, error) {
 type kinds []string
 
 func (k kinds) Detect(request *getter.Request) (bool, error) {
+	text := request.Src
+	if request.Forced != "" {
+		// Without its kind, what is left of git::HELPER::ADDRESS would seem to be of the kind HELPER.
+		text = request.Forced + "::" + text
+	}
 	// An address from X-Terraform-Get may be a shorthand.
-	source := ParseSource(request.Src)
+	source := ParseSource(text)
 	kind, address, err := source.parse()
 	if err != nil {
 		return false, errMalformed
@@ -173,10 +180,14 @@ func (k kinds) Detect(request *getter.Request) (bool, error) {
 	if source.Subdir != "" {
 		return false, errors.New("the server's answer must put // before a subdirectory")
 	}
-	if !slices.Contains(k, cmp.Or(request.Forced, kind)) {
+	if !slices.Contains(k, kind) {
 		return false, nil
 	}
 	request.Src = address.String()
+	if namesHelper(address) {
+		// go-getter detects a forwarded address twice, and takes a kind off it each time.
+		request.Src = source.Package
+	}
 	return true, nil
 }
 
