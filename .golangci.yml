@@ -66,86 +66,89 @@ linters:
     # a package, and lists those that may not import it. Tests are exempt.
     depguard:
       rules:
+        fileread:
+          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
+          deny: [{pkg: belay/internal/fileread, desc: "a package imports only from lower layers"}]
         addr:
-          files: ["**/internal/{backoff,diag,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,diag,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
           deny: [{pkg: belay/internal/addr, desc: "a package imports only from lower layers"}]
         diag:
-          files: ["**/internal/{backoff,addr,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
           deny: [{pkg: belay/internal/diag, desc: "a package imports only from lower layers"}]
         graph:
-          files: ["**/internal/{backoff,addr,diag,tfproto,textfile,version,mark,peek}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,tfproto,textfile,version,mark,peek}/**", "!$test"]
           deny: [{pkg: belay/internal/graph, desc: "a package imports only from lower layers"}]
         tfproto:
-          files: ["**/internal/{backoff,addr,diag,graph,textfile,version,mark,peek,schema,config,state,lang,plan,journal,install,explain,supervise,recovery,store,event,engine,render,doctor,stack,cli}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,textfile,version,mark,peek,schema,config,state,lang,plan,journal,install,explain,supervise,recovery,store,event,engine,render,doctor,stack,cli}/**", "!$test"]
           deny: [{pkg: belay/internal/tfproto, desc: "only provider speaks the plugin protocol"}]
         textfile:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,version,mark,peek}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,version,mark,peek}/**", "!$test"]
           deny: [{pkg: belay/internal/textfile, desc: "a package imports only from lower layers"}]
         version:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,mark,peek}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,mark,peek}/**", "!$test"]
           deny: [{pkg: belay/internal/version, desc: "a package imports only from lower layers"}]
         mark:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,peek}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,peek}/**", "!$test"]
           deny: [{pkg: belay/internal/mark, desc: "a package imports only from lower layers"}]
         peek:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark}/**", "!$test"]
           deny: [{pkg: belay/internal/peek, desc: "a package imports only from lower layers"}]
         backoff:
           files: ["**/internal/{addr,diag,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
           deny: [{pkg: belay/internal/backoff, desc: "a package imports only from lower layers"}]
         schema:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,config,state}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,config,state}/**", "!$test"]
           deny: [{pkg: belay/internal/schema, desc: "a package imports only from lower layers"}]
         config:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,state}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,state}/**", "!$test"]
           deny: [{pkg: belay/internal/config, desc: "a package imports only from lower layers"}]
         state:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config}/**", "!$test"]
           deny: [{pkg: belay/internal/state, desc: "a package imports only from lower layers"}]
         lang:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,plan,provider,journal,install,explain}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,plan,provider,journal,install,explain}/**", "!$test"]
           deny: [{pkg: belay/internal/lang, desc: "a package imports only from lower layers"}]
         plan:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,provider,journal,install,explain}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,provider,journal,install,explain}/**", "!$test"]
           deny: [{pkg: belay/internal/plan, desc: "a package imports only from lower layers"}]
         provider:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,journal,install,explain}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,journal,install,explain}/**", "!$test"]
           deny: [{pkg: belay/internal/provider, desc: "a package imports only from lower layers"}]
         journal:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,install,explain}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,install,explain}/**", "!$test"]
           deny: [{pkg: belay/internal/journal, desc: "a package imports only from lower layers"}]
         install:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,explain,engine}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,explain,engine}/**", "!$test"]
           deny: [{pkg: belay/internal/install, desc: "it is above this layer, or the engine gets it as an interface"}]
         explain:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install}/**", "!$test"]
           deny: [{pkg: belay/internal/explain, desc: "a package imports only from lower layers"}]
         supervise:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,recovery,store,event}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,recovery,store,event}/**", "!$test"]
           deny: [{pkg: belay/internal/supervise, desc: "a package imports only from lower layers"}]
         recovery:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,store,event}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,store,event}/**", "!$test"]
           deny: [{pkg: belay/internal/recovery, desc: "a package imports only from lower layers"}]
         store:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,event,engine}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,event,engine}/**", "!$test"]
           deny: [{pkg: belay/internal/store, desc: "it is above this layer, or the engine gets it as an interface"}]
         event:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store}/**", "!$test"]
           deny: [{pkg: belay/internal/event, desc: "a package imports only from lower layers"}]
         engine:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,render,doctor}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,render,doctor}/**", "!$test"]
           deny: [{pkg: belay/internal/engine, desc: "a package imports only from lower layers"}]
         render:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,doctor}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,doctor}/**", "!$test"]
           deny: [{pkg: belay/internal/render, desc: "a package imports only from lower layers"}]
         doctor:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,render}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,render}/**", "!$test"]
           deny: [{pkg: belay/internal/doctor, desc: "a package imports only from lower layers"}]
         stack:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,render,doctor}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,render,doctor}/**", "!$test"]
           deny: [{pkg: belay/internal/stack, desc: "a package imports only from lower layers"}]
         cli:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,render,doctor,stack}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,render,doctor,stack}/**", "!$test"]
           deny: [{pkg: belay/internal/cli, desc: "a package imports only from lower layers"}]
         testing:
           files: ["!$test", "!**/internal/testing/**", "!**/e2e/**", "!**/bench/**"]

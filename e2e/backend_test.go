@@ -215,7 +215,7 @@ func (s *stateServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // requireOK sends a request with no body, which must succeed.
-func requireOK(t *testing.T, method, url string) {
+func requireOK(t *testing.T, method, url string) (body string) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
 	if err != nil {
@@ -225,7 +225,10 @@ func requireOK(t *testing.T, method, url string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if response.Body.Close(); response.StatusCode != http.StatusOK {
-		t.Fatalf("%s %s gave %s", method, url, response.Status)
+	defer response.Body.Close()
+	content, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode != http.StatusOK {
+		t.Fatalf("%s %s gave %s (%v)", method, url, response.Status, err)
 	}
+	return string(content)
 }

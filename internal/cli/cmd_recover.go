@@ -66,7 +66,7 @@ func (a *app) recoverAbsent(ctx context.Context, instance addr.Instance) {
 		creates, diags := engine.CreatesInDoubt(view, instance)
 		a.ok(diags)
 		for _, doubt := range creates {
-			records = append(records, journal.Record{Outcome: &journal.Outcome{Intent: doubt.ID, Result: journal.Failed}})
+			records = append(records, journal.MadeNothing(doubt, doubt.PutBack(view.State)...))
 		}
 		return records
 	})

@@ -78,7 +78,7 @@ func (a *app) dropDoubts(doubts []*journal.Intent, removed []addr.Object) (recor
 		if gone[doubt.Addr] {
 			a.ok(diag.Warningf(nil, "Unfinished "+string(doubt.Operation)+" of "+doubt.Addr.String(),
 				"A run never learned how this ended, and Belay will no longer try to find out. The object may or may not exist.").List())
-			records = append(records, journal.Record{Outcome: &journal.Outcome{Intent: doubt.ID, Result: journal.Failed}})
+			records = append(records, journal.Forgotten(doubt))
 		}
 	}
 	return records

@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"belay/internal/addr"
 	"belay/internal/config"
 	"belay/internal/diag"
 	"belay/internal/engine/blueprint"
 	"belay/internal/event"
+	"belay/internal/fileread"
 	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/state"
@@ -41,7 +43,13 @@ type applier struct {
 	// deposing holds the key under which a replacement sets the old object aside.
 	deposing map[addr.Instance]addr.DeposedKey
 
-	operations []*operation
+	// planned holds each resource's instance keys, in no order.
+	planned map[addr.AbsResource][]addr.Key
+	held    func() holdings
+	sharing *sharing
+
+	operations      []*operation
+	operationsEnded time.Time
 	// retries holds the doubts that a create takes up again.
 	retries map[addr.Instance]*journal.Intent
 	// blocked holds the skipped instances whose dependants must wait.
@@ -72,7 +80,9 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ledger Ledger, options
 	e.pool.relieve(ctx, busyProviders(p))
 	news := &reporter{observer: e.options.Observer, ledger: ledger}
 	defer news.idle.Wait()
-	a := e.newApplier(ctx, p, ledger, walkOptions{inputs: inputs, observe: news.observe})
+	a := e.newApplier(ctx, p, ledger, walkOptions{inputs: inputs, observe: news.observe, files: fileread.NewLog(p.Files)})
+	a.planned, a.sharing = plannedKeys(p, a.selection), newSharing(p)
+	a.held = sync.OnceValue(func() holdings { return newHoldings(p.Prior, func(addr.ConfigResource) bool { return true }) })
 	if p.Mode == plan.Destroy {
 		// Providers take their values from the state, so they can all go first.
 		a.run()
@@ -90,8 +100,11 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ledger Ledger, options
 		a.asked = options
 		a.recordWithoutProviders()
 		a.run()
+		a.operationsEnded = time.Now()
+		a.checkEndangered()
+		a.run()
 	}
-	diags = slices.Concat(a.finish(), a.reportOutages(options.SkipUnreachable || p.SkipUnreachable), p.Questions())
+	diags = slices.Concat(a.finish(), a.warnOfChangedFiles(), a.reportOutages(options.SkipUnreachable || p.SkipUnreachable), p.Questions())
 	a.counts.Skip = len(p.Skipped) + a.countUndone()
 	ledger.Append(a.conclusion(!diags.HasErrors() && a.counts.Skip == 0))
 	diags.Add(diag.FromError(unrecorded, ledger.Sync(context.WithoutCancel(ctx)))...)
@@ -213,7 +226,7 @@ func (a *applier) recordDoubts(open []*journal.Intent) {
 			a.waive(&intent)
 			continue
 		case plan.Closed:
-			a.ledger.Append(journal.Record{Outcome: &journal.Outcome{Intent: intent.ID, Result: journal.Done}})
+			a.ledger.Append(journal.Made(&intent))
 			continue
 		case plan.Retried:
 			a.retries[doubt.Addr.Instance] = &intent
@@ -229,7 +242,7 @@ func (a *applier) recordDoubts(open []*journal.Intent) {
 // waive closes a doubt on the user's word, and leaves a trace of that.
 func (a *applier) waive(doubt *journal.Intent) {
 	a.ledger.Note(fmt.Sprintf("went on without settling the %s of %s", doubt.Operation, doubt.Addr))
-	a.ledger.Append(journal.Record{Outcome: &journal.Outcome{Intent: doubt.ID, Result: journal.Failed}})
+	a.ledger.Append(journal.Waived(doubt))
 }
 
 // countUndone counts the objects whose operations did not all succeed.
@@ -268,19 +281,16 @@ func (a *applier) startResource(r *resourceRun) bool {
 	if r.def.Addr.Resource.Mode == addr.Ephemeral {
 		return r.openAll()
 	}
-	if !r.expand() {
+	now, diags := r.def.Repeat.Expand(r.module, false)
+	if !a.reportValue(r.def.Start, diags...) || !r.expandTo(now.WithKeys(a.instanceKeys(r, now.Keys))) {
 		return false
 	}
-	complete := !a.selection.partial()
 	succeeded := true
 	for _, i := range r.all() {
 		switch i.change = a.changes[i.addr]; {
 		case a.blocked[i.addr]:
 		case i.change != nil && i.change.Action == plan.NoOp:
 			i.setResult(i.change.After)
-		case i.change == nil && complete && a.plan.Prior.Objects[i.addr.Current()] == nil,
-			i.change != nil && (i.change.Action == plan.Delete || i.change.Action == plan.Forget):
-			return a.report(changedSincePlan(i.addr, &r.def.Config.DeclRange))
 		case i.change == nil:
 			i.leaveAlone(a.plan.Prior)
 		}

@@ -10,9 +10,9 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
-	"belay/internal/explain"
 	"belay/internal/journal"
 	"belay/internal/provider"
+	"belay/internal/recovery"
 	"belay/internal/state"
 	"belay/internal/supervise"
 )
@@ -23,10 +23,7 @@ type call struct {
 	address addr.Object
 	// intent is nil for a type that can simply be done again.
 	intent *journal.Intent
-	// unknown says that the operation may or may not have taken effect.
-	unknown bool
-	// unsent says that it certainly did not.
-	unsent bool
+	reply  recovery.Reply
 }
 
 // newIntent returns nil for a type that can simply be done again.
@@ -37,35 +34,40 @@ func (a *applier) newIntent(operation journal.Operation, address addr.Object, ba
 	return &journal.Intent{ID: journal.IntentID(rand.Text()), Operation: operation, Addr: address, At: time.Now().UTC()}
 }
 
-// begin makes an operation's intent durable, along with edits that it relies
-// on, and says whether the operation may start.
-func (a *applier) begin(address addr.Object, intent *journal.Intent, planned object, base state.Object, edits ...state.Edit) (*call, bool) {
-	c := &call{applier: a, address: address, intent: intent}
+// begin makes an operation's intent durable, along with edits that it relies on.
+// It returns nil if nothing was recorded, and a call that was not sent if the
+// operation may not start after all.
+func (a *applier) begin(address addr.Object, intent *journal.Intent, planned object, base state.Object, edits ...state.Edit) *call {
 	if a.ctx.Err() != nil || !a.admit(a.ledger.Admit()) {
-		return nil, false
+		return nil
 	}
+	c := &call{applier: a, address: address, intent: intent}
 	if intent == nil {
-		if len(edits) > 0 {
-			a.ledger.Append(journal.Record{Edits: edits})
-		}
-		return c, true
+		return c
 	}
 	if intent.Operation != journal.Delete {
 		var diags diag.List
 		if intent.Planned, diags = planned.encode(base); !a.report(diags.About(address)...) {
-			return nil, false
+			return nil
 		}
 	}
 	// Sync before the call: a crash in between leaves an intent with no object,
 	// which can be settled. The other order can leave an object that nothing records.
 	a.ledger.Append(journal.Record{Intent: intent, Edits: edits})
 	if !a.admit(a.ledger.Sync(context.WithoutCancel(a.ctx))) || !a.admit(a.ledger.Admit()) {
-		if intent.Again.IsZero() {
-			a.ledger.Append(journal.Record{Outcome: &journal.Outcome{Intent: intent.ID, Result: journal.Failed}})
-		}
-		return nil, false
+		c.reply = recovery.NotSent
 	}
-	return c, true
+	return c
+}
+
+// beginChange is begin for an update or a delete. It returns nil if that may not start.
+func (a *applier) beginChange(operation journal.Operation, address addr.Object, planned object, base state.Object) *call {
+	c := a.begin(address, a.newIntent(operation, address, base), planned, base)
+	if c != nil && c.reply == recovery.NotSent {
+		a.append(journal.MadeNothing(c.intent))
+		return nil
+	}
+	return c
 }
 
 // admit reports, once, why no more operations may start.
@@ -83,37 +85,52 @@ func (c *call) send(p *client, request provider.ApplyRequest) (provider.Applied,
 	request.Admit = c.ledger.Admit
 	ctx := context.WithoutCancel(c.about(c.address))
 	applied, said, lost := p.Apply(ctx, request)
-	c.unsent = errors.As(lost, new(*supervise.UnreachableError)) || supervise.NotSent(said)
-	c.unknown = !c.unsent && (lost != nil || said.HasErrors() && (c.ctx.Err() != nil || explain.Judge(said).ReplyLost))
+	unsent := errors.As(lost, new(*supervise.UnreachableError)) || supervise.NotSent(said)
+	c.reply = recovery.Classify(recovery.Call{Sent: !unsent, Died: lost != nil, Cancelled: c.ctx.Err() != nil, Said: said})
 	return applied, answer(said, lost)
 }
 
-// end records the operation's outcome with its effect on the state.
+// end records how an update or a delete ended, with its effect on the state.
 func (c *call) end(diags diag.List, edits ...state.Edit) {
-	record := journal.Record{Edits: edits}
-	if c.intent != nil {
-		record.Outcome = &journal.Outcome{Intent: c.intent.ID, Result: journal.Done}
-		switch {
-		case c.unknown && (len(edits) == 0 || c.intent.Operation != journal.Create):
-			record.Outcome.Result = journal.Unknown
-		case diags.HasErrors():
-			record.Outcome.Result = journal.Failed
-		}
-	}
-	if record.Outcome != nil || len(edits) > 0 {
-		c.ledger.Append(record)
+	switch {
+	case c.reply == recovery.Lost || c.reply == recovery.ServerError:
+		c.append(journal.Unsettled(c.intent, edits...))
+	case diags.HasErrors():
+		c.append(journal.MadeInPart(c.intent, edits...))
+	default:
+		c.append(journal.Made(c.intent, edits...))
 	}
 }
 
-// reread settles an update or a delete that was cut short, by reading the object.
+// append leaves out the record of an operation that needed no intent and changed nothing.
+func (a *applier) append(record journal.Record) {
+	if record.Intent != nil || record.Outcome != nil || len(record.Edits) > 0 {
+		a.ledger.Append(record)
+	}
+}
+
+// reread settles an update or a delete that got no answer, by reading the object.
 // It says whether that worked, and the operation may be tried again.
 func (c *call) reread(p *client, prior object, meta cty.Value, try int) (object, bool) {
-	if !c.unknown || try == maxTries || c.ctx.Err() != nil {
+	if c.reply != recovery.Lost || try == maxTries || c.ctx.Err() != nil {
 		return object{}, false
 	}
 	now, diags := c.walk.read(p, c.address, prior, meta)
-	if c.unknown = diags.HasErrors(); c.unknown {
-		return object{}, false
+	return now, !diags.HasErrors()
+}
+
+// cutShort turns the errors of a call that got no answer into a warning.
+func cutShort(operation journal.Operation, address addr.Object, diags diag.List) diag.List {
+	if !diags.HasErrors() {
+		return nil
 	}
-	return now, true
+	return diag.Warningf(nil, "An operation was cut short", "The %s of %s gave no clear answer, so Belay checked what had happened, and went on from there. The provider said: %s",
+		operation, address, describeFailure(diags.Errors()[0])).List()
+}
+
+// unfinishedWait is the error for a change that was made, and whose wait nobody saw the end of.
+func unfinishedWait(operation journal.Operation, address addr.Object, argument string) diag.Diagnostic {
+	return diag.Errorf(nil, "The wait did not finish", "The %s of %s was cut short after it had taken effect, and the object is recorded as it is now. "+
+		"Its argument %s asks for a wait, which may or may not have passed.", operation, address, argument).
+		WithFix("Check that the object is ready. Then apply again, which goes on to what depends on it.")
 }

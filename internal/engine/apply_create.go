@@ -32,10 +32,9 @@ type creation struct {
 	provisioners bool
 	// doubt is the intent of an earlier try whose outcome is not known.
 	doubt *journal.Intent
-	// depose is emptied once it has been recorded.
+	// depose sets the old object of a replacement aside, and restore brings it back.
 	depose, restore []state.Edit
-	// halfMade says that a try failed plainly, and yet left an object.
-	halfMade bool
+	deposedKey      addr.DeposedKey
 	// end is nil until the first try has begun.
 	end func(bool, cty.Value)
 }
@@ -44,30 +43,47 @@ func (a *applier) create(i *instance, c *client, proposed proposal, base state.O
 	if !i.report(requireKnown(i, proposed.given)...) {
 		return false
 	}
-	provisioners := provisionersFor(i.def.Provisioners, false)
-	k := &creation{applier: a, instance: i, client: c, proposed: proposed, base: base, provisioners: len(provisioners) > 0, doubt: a.retries[i.addr]}
+	began := time.Now()
+	k := a.newCreation(i, c, proposed, base)
+	k.doubt = a.retries[i.addr]
+	k.depose, k.restore = a.setAside(i.addr)
+	k.deposedKey = a.deposing[i.addr]
+	result, made := k.make()
+	if !made {
+		return false
+	}
+	a.count(&a.counts.Add)
+	a.sharing.noteWritten(i.addr.Current(), result, base, began)
+	return i.conclude(result.marked)
+}
+
+func (a *applier) newCreation(i *instance, c *client, proposed proposal, base state.Object) *creation {
+	k := &creation{applier: a, instance: i, client: c, proposed: proposed, base: base, provisioners: len(provisionersFor(i.def.Provisioners, false)) > 0}
 	if !a.options.Recovery.Stateless(c.addr.Config.Provider, i.addr.Resource.Type) {
 		k.finder = a.finder(c, i.addr, a.plan.Prior)
 	}
-	k.depose, k.restore = a.setAside(i.addr)
+	return k
+}
+
+// make creates the object, and runs its provisioners.
+func (k *creation) make() (object, bool) {
+	i := k.instance
 	result, diags := k.run()
 	succeeded := i.report(diags...) && result.exists()
 	if succeeded && k.provisioners {
 		i.setResult(result.marked)
 		each := i.each()
 		each.Self = result.marked
-		succeeded = a.provision(i.addr.Current(), provisioners, ownScope{i.module, i.resourceRun}, each) && a.record(i, result, base)
+		provisioners := provisionersFor(i.def.Provisioners, false)
+		succeeded = k.provision(i.addr.Current(), provisioners, ownScope{i.module, i.resourceRun}, each) && k.record(i, result, k.base)
 	}
 	if k.end != nil {
 		k.end(succeeded, result.marked)
 	}
-	if succeeded {
-		a.count(&a.counts.Add)
-	}
-	return succeeded && i.conclude(result.marked)
+	return result, succeeded
 }
 
-// run tries the create, and settles each try that is cut short.
+// run tries the create until the provider answers, and settles each try that it does not.
 func (k *creation) run() (object, diag.List) {
 	i := k.instance
 	if k.finder != nil && slices.Contains(k.plan.Adopt, i.addr) {
@@ -77,9 +93,12 @@ func (k *creation) run() (object, diag.List) {
 	}
 	var notes diag.List
 	for try := 1; ; try++ {
-		result, diags, unknown := k.try()
-		if !unknown || result.exists() || k.ctx.Err() != nil {
+		result, diags, next := k.try()
+		switch {
+		case next == stop || k.ctx.Err() != nil:
 			return result, append(notes, diags...)
+		case next == findAndTaint:
+			return result, slices.Concat(notes, diags, k.taintWhatWasMade())
 		}
 		notes.Add(cutShort(journal.Create, i.addr.Current(), diags)...)
 		finding := recovery.Finding{Verdict: recovery.CreateAgain}
@@ -88,38 +107,44 @@ func (k *creation) run() (object, diag.List) {
 		}
 		switch {
 		case finding.Verdict == recovery.Adopt:
-			result, diags = k.converge(result, finding.Flaw)
+			result, diags = k.finish(result, finding.Flaw)
 			return result, append(notes, diags...)
 		case k.ctx.Err() != nil:
 			// Lookups that were cut short show nothing, so the doubt is left to the next run.
 			return result, diags
 		case finding.Verdict == recovery.Hold && k.asked.CreateOnDoubt && try < maxTries:
+			k.append(journal.Record{Edits: k.restore})
 			k.waive(k.doubt)
 			k.doubt = nil
 			notes.Add(waived(i.addr.Current(), finding))
 		case finding.Verdict == recovery.Hold:
-			held := plan.Doubt{Addr: i.addr.Current(), Began: k.doubt.At, Evidence: finding.Evidence, Candidates: finding.Candidates}
-			return result, append(diags, held.Question())
+			return result, append(diags, k.question(finding))
 		case try == maxTries || explain.Judge(diags).Cause == explain.AlreadyExists:
-			if !finding.Unproven {
-				k.giveUp()
-			}
+			k.giveUp(finding)
 			return result, append(diags, passedOver(plan.Doubt{Addr: i.addr.Current()}, finding)...)
 		}
 		notes.Add(passedOver(plan.Doubt{Addr: i.addr.Current()}, finding)...)
 	}
 }
 
-func cutShort(operation journal.Operation, address addr.Object, diags diag.List) diag.List {
-	if !diags.HasErrors() {
-		return nil
-	}
-	return diag.Warningf(nil, "An operation was cut short", "The %s of %s gave no clear answer, so Belay checked what had happened, and went on from there. The provider said: %s",
-		operation, address, diags.Errors()[0].Summary).List()
+func (k *creation) question(finding recovery.Finding) diag.Diagnostic {
+	return plan.Doubt{Addr: k.instance.addr.Current(), Began: k.doubt.At, Evidence: finding.Evidence, Candidates: finding.Candidates}.Question()
 }
 
+// sequel is what follows one try of a create.
+type sequel uint8
+
+const (
+	// stop ends the create with what the provider said.
+	stop sequel = iota
+	// findAndTaint fails it too, once the object that it may have made is recorded.
+	findAndTaint
+	// settleAndGoOn finds out what a try with no answer did, and finishes or repeats it.
+	settleAndGoOn
+)
+
 // try calls the provider once, and records the outcome.
-func (k *creation) try() (result object, diags diag.List, unknown bool) {
+func (k *creation) try() (object, diag.List, sequel) {
 	i, address := k.instance, k.instance.addr.Current()
 	intent := k.newIntent(journal.Create, address, k.base)
 	if intent != nil {
@@ -127,36 +152,101 @@ func (k *creation) try() (result object, diags diag.List, unknown bool) {
 		defer k.finder.creating.RUnlock()
 		k.prepare(intent)
 	}
-	call, begun := k.begin(address, intent, k.proposed.planned, k.base, k.depose...)
-	if !begun {
-		return noObject(i.def.Schema), nil, false
+	result := noObject(i.def.Schema)
+	call := k.begin(address, intent, k.proposed.planned, k.base, k.depose...)
+	if call == nil {
+		return result, nil, stop
 	}
-	if k.depose = nil; k.end == nil {
+	if call.reply == recovery.NotSent {
+		k.madeNothing(intent)
+		return result, nil, stop
+	}
+	if k.end == nil {
 		k.end = k.step(event.Create, address, cty.NilVal)
 	}
-	result, diags = call.apply(k.client, noObject(i.def.Schema), k.proposed, i.meta)
-	var edits []state.Edit
+	result, diags := call.apply(k.client, result, k.proposed, i.meta)
+	if result.exists() {
+		return result, k.keep(intent, result, diags), stop
+	}
 	switch {
-	case result.exists():
-		edits, diags = k.keep(result, diags)
-		call.unknown = len(edits) == 0
-	case !call.unknown && !call.unsent && intent != nil:
-		call.unknown = k.investigate(intent, &diags)
+	case call.reply == recovery.Lost:
+		k.leaveOpen(intent)
+		return result, diags, settleAndGoOn
+	case intent == nil:
+		return result, diags, stop
+	case call.reply == recovery.ServerError:
+		k.leaveOpen(intent)
+		return result, append(diags, mayHaveMade(address)), stop
+	case call.reply == recovery.WaitRanOut:
+		k.leaveUnready(intent)
+		return result, diags, findAndTaint
+	case call.reply == recovery.NotSent:
+		k.madeNothing(intent)
+		return result, diags, stop
 	}
-	if call.unknown && intent != nil {
-		k.finder.quietSince.Store(new(time.Now()))
+	next := k.investigate(intent, call.reply, diags)
+	switch next {
+	case stop:
+		k.madeNothing(intent)
+	case findAndTaint:
+		k.leaveUnready(intent)
+	case settleAndGoOn:
+		k.leaveOpen(intent)
 	}
-	if !result.exists() && !call.unknown {
-		edits = k.restore
+	return result, diags, next
+}
+
+func mayHaveMade(address addr.Object) diag.Diagnostic {
+	return diag.Warningf(nil, "The failed create may have made an object", "The error does not say whether %s was made. The next run looks for it before it creates one.", address)
+}
+
+// madeNothing records that a try had no effect. That says nothing of an earlier
+// try, whose object may yet show, so its doubt is opened again as it was.
+func (k *creation) madeNothing(intent *journal.Intent) {
+	if k.doubt != nil {
+		k.append(journal.Record{Intent: k.doubt, Edits: k.restore})
+		return
 	}
-	call.end(diags, edits...)
+	k.append(journal.MadeNothing(intent, k.restore...))
+}
+
+// leaveOpen records that a try may have made an object.
+func (k *creation) leaveOpen(intent *journal.Intent) {
+	if intent == nil {
+		return
+	}
+	k.finder.quietSince.Store(new(time.Now()))
+	k.append(journal.Unsettled(intent))
 	k.doubt = intent
-	return result, diags, call.unknown
+}
+
+// leaveUnready is leaveOpen for a try that failed, so that whichever run finds its object taints it.
+func (k *creation) leaveUnready(intent *journal.Intent) {
+	unready := *intent
+	unready.Unready = true
+	k.append(journal.Record{Intent: &unready})
+	k.leaveOpen(&unready)
+}
+
+// taintWhatWasMade looks for the object of a create that failed without naming one.
+func (k *creation) taintWhatWasMade() diag.List {
+	finding, _ := k.settle()
+	switch {
+	case finding.Verdict == recovery.Adopt:
+		return diag.Warningf(nil, "The failed create left an object", "%s is recorded as tainted, so the next apply replaces it. %s",
+			k.instance, strings.Join(finding.Evidence, " ")).List()
+	case k.ctx.Err() != nil:
+		return nil
+	case finding.Verdict == recovery.Hold:
+		return k.question(finding).List().AsWarnings()
+	}
+	k.giveUp(finding)
+	return passedOver(plan.Doubt{Addr: k.instance.addr.Current()}, finding)
 }
 
 // prepare adds to an intent what will be needed to settle it.
 func (k *creation) prepare(intent *journal.Intent) {
-	intent.Provisioners = k.provisioners
+	intent.Provisioners, intent.SetAside = k.provisioners, k.deposedKey
 	if earlier := k.doubt; earlier != nil {
 		intent.ID, intent.At, intent.Again = earlier.ID, earlier.At, intent.At
 	}
@@ -170,49 +260,59 @@ func (k *creation) prepare(intent *journal.Intent) {
 	}
 }
 
-// keep returns the edit that records a new object. It stays tainted until its
-// provisioners have run, so that a kill among them is safe.
-func (k *creation) keep(result object, diags diag.List) ([]state.Edit, diag.List) {
+// keep records a new object. It stays tainted until its provisioners have run, so
+// that a kill among them is safe.
+func (k *creation) keep(intent *journal.Intent, result object, diags diag.List) diag.List {
 	base := k.base
 	base.Tainted = diags.HasErrors() || k.provisioners
 	encoded, more := result.encode(base)
 	if diags.Add(more...); more.HasErrors() {
-		return nil, diags
+		k.leaveOpen(intent)
+		return diags
 	}
-	if k.finder != nil {
+	edits := []state.Edit{{Addr: k.instance.addr.Current(), Object: encoded}}
+	if intent == nil {
+		// With no intent, no later run could tell that the old object should come back.
+		edits = slices.Concat(k.depose, edits)
+	} else {
 		k.finder.Learn(encoded)
 	}
-	return []state.Edit{{Addr: k.instance.addr.Current(), Object: encoded}}, diags
+	if diags.HasErrors() {
+		k.append(journal.MadeInPart(intent, edits...))
+	} else {
+		k.append(journal.Made(intent, edits...))
+	}
+	return diags
 }
 
-// investigate looks for the object after a create has plainly failed. It adds the
-// way out of a conflict, and says whether the outcome is unknown after all.
-func (k *creation) investigate(intent *journal.Intent, diags *diag.List) (unknown bool) {
-	i, cause := k.instance, explain.Judge(*diags).Cause
+// investigate looks for the object after a create was refused, or failed in a way
+// that is not known. It adds the way out of a conflict to the error.
+func (k *creation) investigate(intent *journal.Intent, reply recovery.Reply, diags diag.List) sequel {
+	i, cause := k.instance, explain.Judge(diags).Cause
 	switch {
 	case cause == explain.PendingDeletion:
-		addFix(*diags, "Its name is held by an object that is pending deletion, which cannot be imported. Restore that object, wait until it is gone, or choose another name.")
-		return false
+		addFix(diags, "Its name is held by an object that is pending deletion, which cannot be imported. Restore that object, wait until it is gone, or choose another name.")
+		return stop
 	case cause == explain.AlreadyExists && k.doubt != nil:
 		// An earlier try's object may have been slow to show.
-		return true
+		return settleAndGoOn
 	case cause != explain.AlreadyExists && cause != explain.Unclassified, k.ctx.Err() != nil:
-		return false
+		return stop
 	}
+	wasAbsent := intent.Sighting != nil && intent.Sighting.Presence == journal.Absent
 	found, owner := k.findNamesake()
 	switch {
 	case owner != "":
-		addFix(*diags, "The object with that name belongs to "+owner+". Give one of the two another name.")
+		addFix(diags, "The object with that name belongs to "+owner+". Give one of the two another name.")
 	case found == nil:
-	case cause != explain.AlreadyExists && intent.Sighting != nil && intent.Sighting.Presence == journal.Absent:
+	case reply == recovery.Unexplained && cause != explain.AlreadyExists && wasAbsent:
 		// The provider failed after making it, and did not say so.
-		k.halfMade = true
-		return true
+		return findAndTaint
 	default:
-		addFix(*diags, "An object with that name exists, and no address has it. To manage it, add this block:\n"+indent(found.ImportBlock(i.addr))+
+		addFix(diags, "An object with that name exists, and no address has it. To manage it, add this block:\n"+indent(found.ImportBlock(i.addr))+
 			"\nor take it over with:\n  belay apply "+diag.ShellQuote("-adopt="+i.String()))
 	}
-	return false
+	return stop
 }
 
 func (k *creation) findNamesake() (found *recovery.Object, owner string) {
@@ -244,8 +344,8 @@ func (k *creation) settle() (recovery.Finding, object) {
 	if finding.Verdict != recovery.Adopt {
 		return finding, noObject(k.instance.def.Schema)
 	}
-	if k.halfMade {
-		finding.Flaw = "its create failed part of the way through"
+	if k.doubt.Unready {
+		finding.Flaw = failedPartWay
 	}
 	result, recorded := k.adoptNow(finding.Object, finding.Flaw != "")
 	if !recorded {
@@ -262,12 +362,17 @@ func (k *creation) adoptNow(found recovery.Object, tainted bool) (object, bool) 
 	if !k.instance.report(diags...) {
 		return noObject(result.schema), false
 	}
-	record := journal.Record{Edits: append(k.depose, state.Edit{Addr: k.instance.addr.Current(), Object: encoded})}
-	if k.doubt != nil {
-		record.Outcome = &journal.Outcome{Intent: k.doubt.ID, Result: journal.Done}
-	}
-	k.ledger.Append(record)
+	k.append(journal.Made(k.doubt, slices.Concat(k.depose, []state.Edit{{Addr: k.instance.addr.Current(), Object: encoded}})...))
 	return result, true
+}
+
+// finish ends a create whose reply was lost, and whose object has been found.
+func (k *creation) finish(adopted object, flaw string) (object, diag.List) {
+	result, diags := k.converge(adopted, flaw)
+	if wait := recovery.AskedWait(k.proposed.planned.Value); wait != "" && !diags.HasErrors() {
+		diags.Add(unfinishedWait(journal.Create, k.instance.addr.Current(), wait))
+	}
+	return result, diags
 }
 
 // converge makes the calls that an adopted object's create did not get to.
@@ -288,13 +393,11 @@ func (k *creation) converge(adopted object, flaw string) (object, diag.List) {
 	return k.modify(i, k.client, adopted, proposed, base)
 }
 
-// giveUp closes a doubt that has been shown to have made nothing.
-func (k *creation) giveUp() {
-	record := journal.Record{Edits: k.restore}
-	if k.doubt != nil {
-		record.Outcome = &journal.Outcome{Intent: k.doubt.ID, Result: journal.Failed}
+// giveUp ends a create that no run is waiting to repeat, and closes its doubt if it made nothing.
+func (k *creation) giveUp(finding recovery.Finding) {
+	if !finding.Unproven {
+		k.append(journal.MadeNothing(k.doubt, k.restore...))
 	}
-	k.ledger.Append(record)
 }
 
 // takeOver adopts the object that has the instance's name, as -adopt asks, where

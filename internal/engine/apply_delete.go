@@ -26,35 +26,51 @@ func (a *applier) delete(change *plan.Change) bool {
 	if change.Action == plan.CreateThenDelete {
 		address.Deposed, nothing.Private = a.deposing[address.Instance], stored.Private
 	}
+	if other, shared := a.sharing.otherAddress(address, stored, prior); shared && change.Action != plan.DeleteThenCreate {
+		return a.leaveTo(other, address, prior)
+	}
 	end := a.step(event.Delete, address, prior.marked)
 	succeeded := address.Deposed != "" || stored.Tainted || a.provisionDelete(address, prior)
 	if succeeded {
 		succeeded = a.sendDelete(c, address, stored, prior, nothing)
 	}
 	if end(succeeded, cty.NilVal); succeeded {
+		a.sharing.noteDeleted(address, stored, prior)
 		a.count(&a.counts.Destroy)
 	}
 	return succeeded
+}
+
+// leaveTo drops an address in place of deleting its object, which another address has too.
+func (a *applier) leaveTo(other, address addr.Object, prior object) bool {
+	end := a.step(event.Delete, address, prior.marked)
+	a.ledger.Append(journal.Record{Edits: []state.Edit{{Addr: address}}})
+	end(true, cty.NilVal)
+	a.count(&a.counts.Destroy)
+	return a.report(diag.Warningf(nil, "Object was kept for another address", "%s and %s are one object, so Belay only removed the first from the state, and did not delete it.", address, other).
+		WithFix("%s", movedAdvice))
 }
 
 func (a *applier) sendDelete(c *client, address addr.Object, stored *state.Object, prior object, nothing provider.Object) bool {
 	meta := a.metaFor(address.Instance)
 	var notes diag.List
 	for try := 1; ; try++ {
-		call, begun := a.begin(address, a.newIntent(journal.Delete, address, *stored), object{}, *stored)
-		if !begun {
+		call := a.beginChange(journal.Delete, address, object{}, *stored)
+		if call == nil {
 			return false
 		}
 		applied, diags := call.send(c, provider.ApplyRequest{Prior: prior.Value, Config: nothing.Value, Planned: nothing, Meta: meta})
 		edits := deleted(c, address, stored, prior, applied, &diags)
-		now, again := call.reread(c, prior, meta, try)
-		if again && !now.exists() {
-			call.end(nil, state.Edit{Addr: address})
-			return a.report(cutShort(journal.Delete, address, diags)...)
-		}
-		if call.end(diags, edits...); !again {
+		now, read := call.reread(c, prior, meta, try)
+		if !read {
+			call.end(diags, edits...)
 			return a.report(append(notes, diags.About(address)...)...)
 		}
+		if !now.exists() {
+			a.append(journal.Made(call.intent, state.Edit{Addr: address}))
+			return a.report(cutShort(journal.Delete, address, diags)...)
+		}
+		a.append(journal.MadeInPart(call.intent, edits...))
 		notes, prior = cutShort(journal.Delete, address, diags), now
 	}
 }

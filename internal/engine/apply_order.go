@@ -120,7 +120,12 @@ func (a *applier) addDelete(b graph.Builder, change *plan.Change) *operation {
 		removal.late = stored.CreateBeforeDestroy || change.Addr.Deposed != "" || def != nil && a.createFirst[def.Start.ID]
 	default:
 	}
-	removal.task = b.Slow(a.attempt(change.Addr, &change.Provider, func() bool { return a.delete(change) }))
+	// A replacement deletes the old object at its deposed address, and reports it there.
+	address := change.Addr
+	if change.Action == plan.CreateThenDelete {
+		address.Deposed = a.deposing[address.Instance]
+	}
+	removal.task = b.Slow(a.attempt(address, &change.Provider, func() bool { return a.delete(change) }))
 	// A destroy evaluates its providers before it deletes anything.
 	if block := a.blueprint.Providers[change.Provider.Config]; block != nil && !block.Empty && a.stage == applying {
 		b.Connect(a.modules[block.Addr.Module.Unkeyed()].task(block.Node), removal.task)

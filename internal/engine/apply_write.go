@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -11,15 +12,13 @@ import (
 	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/provider"
+	"belay/internal/recovery"
 	"belay/internal/state"
 )
 
 // write creates, updates or reads one instance.
 func (a *applier) write(r *resourceRun, change *plan.Change) bool {
 	i := r.find(change.Addr.Instance.Key)
-	if i == nil {
-		return a.report(changedSincePlan(change.Addr, &r.def.Config.DeclRange))
-	}
 	c := i.client()
 	if c == nil || !i.preconditionsHold() {
 		return false
@@ -35,7 +34,7 @@ func (a *applier) write(r *resourceRun, change *plan.Change) bool {
 		prior = a.priorObject(change)
 	}
 	proposed, diags := i.propose(c, prior, plan.NoReason)
-	if !i.report(diags...) || !i.report(checkReplanned(change, proposed)...) {
+	if !i.report(diags...) || !i.report(a.checkReplanned(change, proposed)...) {
 		return false
 	}
 	base := state.Object{Provider: c.addr, Dependencies: i.def.Dependencies, CreateBeforeDestroy: i.createsFirst()}
@@ -56,15 +55,6 @@ func (a *applier) priorObject(change *plan.Change) object {
 	prior.Value, prior.sensitive = unmark(change.Before)
 	prior.Private, prior.Identity = stored.Private, storedIdentity(prior.schema, stored)
 	return prior
-}
-
-// checkReplanned holds the provider to the plan that was approved.
-func checkReplanned(change *plan.Change, proposed proposal) diag.List {
-	const summary = "Provider produced inconsistent final plan"
-	if change.Action == plan.Update && proposed.action.IsReplace() {
-		return blameProvider(summary, change.Addr, change.Provider, []plan.Violation{{Problem: "it planned an update, and now wants to replace the object"}})
-	}
-	return blameProvider(summary, change.Addr, change.Provider, plan.CheckConsistent(proposed.planned.schema.Block, change.After, proposed.planned.marked))
 }
 
 func (a *applier) read(i *instance, c *client) bool {
@@ -97,6 +87,8 @@ func (a *applier) record(i *instance, result object, base state.Object) bool {
 }
 
 func (a *applier) restate(i *instance, result object, base state.Object, action plan.Action) bool {
+	// No call shows that the object is still there.
+	a.sharing.noteWritten(i.addr.Current(), result, base, time.Time{})
 	if action == plan.NoOp {
 		base.Dependencies = a.plan.Prior.Objects[i.addr.Current()].Dependencies
 		return a.record(i, result, base) && i.conclude(result.marked)
@@ -113,33 +105,38 @@ func (a *applier) update(i *instance, c *client, prior object, proposed proposal
 	if !i.report(requireKnown(i, proposed.given)...) || !a.admit(a.ledger.Admit()) {
 		return false
 	}
+	began := time.Now()
 	end := a.step(event.Update, i.addr.Current(), prior.marked)
 	result, diags := a.modify(i, c, prior, proposed, base)
 	succeeded := i.report(diags...) && result.exists()
 	if end(succeeded, result.marked); succeeded {
+		a.sharing.noteWritten(i.addr.Current(), result, base, began)
 		a.count(&a.counts.Change)
 	}
 	return succeeded && i.conclude(result.marked)
 }
 
-// modify updates an object. If a try is cut short, it reads the object and goes
+// modify updates an object. If a try gets no answer, it reads the object and goes
 // on from what it finds.
 func (a *applier) modify(i *instance, c *client, prior object, proposed proposal, base state.Object) (object, diag.List) {
 	address := i.addr.Current()
 	var notes diag.List
 	for try := 1; ; try++ {
-		call, begun := a.begin(address, a.newIntent(journal.Update, address, base), proposed.planned, base)
-		if !begun {
+		call := a.beginChange(journal.Update, address, proposed.planned, base)
+		if call == nil {
 			return noObject(i.def.Schema), notes
 		}
 		result, diags := call.apply(c, prior, proposed, i.meta)
-		now, again := call.reread(c, prior, i.meta, try)
-		if again = again && now.exists(); again {
-			result = now
-		}
-		call.end(diags, a.updated(address, result, prior, base, &diags)...)
-		if !again {
+		now, read := call.reread(c, prior, i.meta, try)
+		if !read || !now.exists() {
+			edits := a.updated(address, result, prior, base, &diags)
+			call.end(diags, edits...)
 			return result, append(notes, diags...)
+		}
+		a.append(journal.MadeInPart(call.intent, a.updated(address, now, prior, base, &diags)...))
+		// With nothing left to change, a second try would not wait either.
+		if wait := recovery.AskedWait(proposed.planned.Value); wait != "" && !plan.Equal(prior.Value, now.Value) {
+			return now, append(diags, unfinishedWait(journal.Update, address, wait))
 		}
 		notes, prior = cutShort(journal.Update, address, diags), now
 		var more diag.List
@@ -177,7 +174,7 @@ func (c *call) apply(p *client, prior object, proposed proposal, meta cty.Value)
 	if applied.Value.Type() == cty.NilType || applied.Value.IsNull() || !applied.Value.IsKnown() {
 		if !diags.HasErrors() {
 			// It claims success, so something may well exist.
-			c.unknown = true
+			c.reply = recovery.ServerError
 			diags.Add(blameProvider(summary, c.address, p.addr, []plan.Violation{{Problem: "it reported success, and returned no object"}})...)
 		}
 		return noObject(resource), diags

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -35,9 +36,7 @@ func (m *moduleRun) visitCall(def *blueprint.Call) bool {
 		w.tasks.Extend(func(b graph.Builder) { call.addChild(b, addr.NoKey, def.Repeat.Placeholder()) })
 		return true
 	case applying:
-		if !call.findChildren() {
-			return false
-		}
+		call.takePlannedChildren()
 	default:
 		w.tasks.Extend(func(b graph.Builder) {
 			for _, key := range expansion.Keys {
@@ -45,7 +44,7 @@ func (m *moduleRun) visitCall(def *blueprint.Call) bool {
 			}
 		})
 	}
-	if len(expansion.Keys) == 0 && !expansion.Unknown {
+	if len(call.children) == 0 && !expansion.Unknown {
 		w.checks.reachAll(def.Child)
 	}
 	if w.expanded != nil {
@@ -60,24 +59,21 @@ func (c *callRun) addChild(b graph.Builder, key addr.Key, each lang.Instance) {
 	c.children = append(c.children, child)
 }
 
-// findChildren matches the expansion to the instances that the plan made.
-func (c *callRun) findChildren() bool {
-	w := c.caller.walk
-	for _, key := range c.expansion.Keys {
-		address := c.caller.addr.Child(c.def.Name, key)
-		child := w.module(address)
-		if child == nil {
-			return w.report(changedSincePlan(address, &c.def.DeclRange))
-		}
+// takePlannedChildren gives the call the instances of the plan, whatever its count,
+// for_each or enabled gives now.
+func (c *callRun) takePlannedChildren() {
+	planned := c.caller.slots[c.def.Start.Index].planned
+	keys := make([]addr.Key, len(planned))
+	for i, address := range planned {
+		keys[i] = address.Last().Key
+	}
+	slices.SortFunc(keys, addr.Key.Compare)
+	c.expansion = c.expansion.WithKeys(keys)
+	for _, key := range keys {
+		child := c.caller.walk.module(c.caller.addr.Child(c.def.Name, key))
 		child.each = c.expansion.Instance(key)
 		c.children = append(c.children, child)
 	}
-	for _, planned := range c.caller.slots[c.def.Start.Index].planned {
-		if !c.expansion.Has(planned.Last().Key) {
-			return w.report(changedSincePlan(planned, &c.def.DeclRange))
-		}
-	}
-	return true
 }
 
 // sharedScope evaluates code for many instances in one module. Binding once

@@ -33,6 +33,8 @@ type doubt struct {
 	unproven bool
 	// overruled says that an import or removed block has closed it.
 	overruled bool
+	// putBack is the deposed object that is current again, because this create made nothing.
+	putBack addr.DeposedKey
 }
 
 func newDocket(intents []*journal.Intent, moves plan.Moves) docket {
@@ -120,6 +122,26 @@ func (p *planner) settleCreates(address addr.Object, current *client) (adopted *
 	return adopted, free
 }
 
+// original finds the object that a replacement deposed, if its create is now taken
+// to have made nothing. The plan makes that object current again.
+func (p *planner) original(address addr.Object) (addr.Object, bool) {
+	for _, one := range p.docket.at[address] {
+		if one.Fate != plan.Retried && one.Fate != plan.Waived {
+			continue
+		}
+		if original, found := one.intent.Original(p.stored, address.Instance); found {
+			one.putBack = original.Deposed
+			return original, true
+		}
+	}
+	return addr.Object{}, false
+}
+
+// isPutBack reports whether a deposed object is to be current again.
+func (d docket) isPutBack(address addr.Object) bool {
+	return slices.ContainsFunc(d.at[address.Instance.Current()], func(one *doubt) bool { return one.putBack == address.Deposed })
+}
+
 // reopen undoes the settling of creates at an address that could not be planned.
 func (d docket) reopen(address addr.Object) {
 	for _, one := range d.at[address] {
@@ -129,6 +151,8 @@ func (d docket) reopen(address addr.Object) {
 	}
 }
 
+const failedPartWay = "its create failed part of the way through"
+
 func adopt(c *client, intent *journal.Intent, finding recovery.Finding) *adoption {
 	base := *intent.Planned
 	flaw := finding.Flaw
@@ -136,6 +160,8 @@ func adopt(c *client, intent *journal.Intent, finding recovery.Finding) *adoptio
 		base = *intent.Known
 	} else if intent.Provisioners {
 		flaw = "its provisioners did not run"
+	} else if intent.Unready {
+		flaw = failedPartWay
 	}
 	evidence := slices.Concat([]string{"Adopted: a run began to create it at " + intent.At.UTC().Format(time.RFC3339) + ", and was cut short."}, finding.Evidence)
 	if base.Tainted = intent.Known != nil && base.Tainted || flaw != ""; flaw != "" {
@@ -241,7 +267,8 @@ func (p *planner) closeDocket(result *plan.Plan) diag.List {
 			change.Import = imported
 		}
 		if len(p.docket.at[change.Addr]) > 0 {
-			creates[change.Addr], planned[change.Addr] = change.Action == plan.Create, true
+			repeats := slices.ContainsFunc(p.docket.at[change.Addr], func(one *doubt) bool { return one.putBack != "" }) && change.Action.IsReplace()
+			creates[change.Addr], planned[change.Addr] = change.Action == plan.Create || repeats, true
 		}
 	}
 	diags := p.notices
@@ -264,11 +291,26 @@ func (p *planner) closeDocket(result *plan.Plan) diag.List {
 			}
 			creates[one.Addr] = creates[one.Addr] && one.Fate == plan.Closed
 		case one.intent.Operation != journal.Create:
-			diags.Add(diag.Warningf(nil, unfinished, "A run began this at %s, and was cut short. This plan starts from the object as it is now.", began))
+			diags.Add(diag.Warningf(nil, unfinished, "A run began this at %s, and was cut short. This plan starts from the object as it is now.%s", began, p.unseenWait(one.intent)))
 		}
 		result.Doubts = append(result.Doubts, one.Doubt)
 	}
 	return diags
+}
+
+// unseenWait warns that reading an object does not show that an update's wait passed.
+func (p *planner) unseenWait(intent *journal.Intent) string {
+	if intent.Planned == nil {
+		return ""
+	}
+	planned, ok := decode(p.schemas.Resource(intent.Planned.Provider.Config.Provider, intent.Addr.Instance.Resource), intent.Planned)
+	if !ok {
+		return ""
+	}
+	if wait := recovery.AskedWait(planned.Value); wait != "" {
+		return " The wait that " + wait + " asks for did not finish, so check that the object is ready."
+	}
+	return ""
 }
 
 // notify keeps a warning about a doubt. It is shown even if the walk only

@@ -123,7 +123,7 @@ func (w *importWalk) importInto(ledger Ledger, options ImportOptions) bool {
 	// The user has said which object the address has.
 	creates, _ := CreatesInDoubt(ledger.View(), options.Addr)
 	for _, doubt := range creates {
-		ledger.Append(journal.Record{Outcome: &journal.Outcome{Intent: doubt.ID, Result: journal.Done}})
+		ledger.Append(journal.Made(doubt))
 	}
 	return w.report(diag.FromError(unrecorded, ledger.Sync(context.WithoutCancel(w.ctx)))...)
 }

@@ -13,6 +13,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/diag"
 	"belay/internal/engine/blueprint"
+	"belay/internal/fileread"
 	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/state"
@@ -50,6 +51,7 @@ type planner struct {
 	moves    plan.Moves
 	replace  map[addr.Instance]bool
 	docket   docket
+	reads    *fileread.Log
 
 	found   sync.Mutex
 	edits   []state.Edit
@@ -86,12 +88,13 @@ func (e *Engine) Plan(ctx context.Context, view journal.View, options PlanOption
 		diags.Add(p.checkAdopt(result)...)
 		diags.Add(e.checkOrder(ctx, result)...)
 	}
+	result.Files = p.reads.Reads()
 	result.Errored = diags.HasErrors()
 	return result, tidy(diags)
 }
 
 func (e *Engine) newPlanner(view journal.View, options PlanOptions) (*planner, diag.List) {
-	p := &planner{PlanOptions: options, stored: view.State.Clone(), replace: map[addr.Instance]bool{}}
+	p := &planner{PlanOptions: options, stored: view.State.Clone(), replace: map[addr.Instance]bool{}, reads: fileread.NewLog(nil)}
 	p.stored.UseDefaultHost(e.NamedProviders())
 	for _, instance := range options.Replace {
 		p.replace[instance] = true
@@ -128,6 +131,7 @@ func basisOf(view journal.View) plan.Basis {
 
 func (p *planner) begin(ctx context.Context, e *Engine, result *plan.Plan, options walkOptions) {
 	options.inputs, options.planTime, options.createFirst = p.Variables, result.Timestamp, p.selection.createFirst
+	options.files = p.reads
 	p.edits, p.changes = nil, nil
 	p.holdings = newHoldings(p.stored, func(block addr.ConfigResource) bool {
 		def := e.blueprint.Resources[block]

@@ -82,7 +82,7 @@ func (p *planner) passOverUncreated(i *instance, c *client) bool {
 }
 
 // priorOf finds the instance's object as it is now, importing or adopting it if
-// that is called for. For an adopted one it also returns how it was created.
+// that is called for. For one that the state does not have at the address, it also returns how it was created.
 func (p *planner) priorOf(i *instance, c *client) (prior object, imported *plan.Import, adopted *state.Object, found bool) {
 	address, request := i.addr.Current(), p.takeImport(i.addr)
 	var diags diag.List
@@ -99,11 +99,20 @@ func (p *planner) priorOf(i *instance, c *client) (prior object, imported *plan.
 	case taken != nil:
 		p.noteImport(address, taken.imported)
 		return taken.object, taken.imported, &taken.base, true
-	case p.stored.Objects[address] == nil:
+	case p.stored.Objects[address] != nil:
+		prior, diags = p.refresh(c, i.def.Schema, address, i.meta)
+		return prior, nil, nil, i.report(diags...)
+	}
+	original, found := p.original(address)
+	if !found {
 		return noObject(i.def.Schema), nil, nil, true
 	}
-	prior, diags = p.refresh(c, i.def.Schema, address, i.meta)
-	return prior, nil, nil, i.report(diags...)
+	if prior, diags = p.refresh(c, i.def.Schema, original, i.meta); !i.report(diags...) {
+		p.docket.reopen(address)
+		return prior, nil, nil, false
+	}
+	p.store(original, nil)
+	return prior, nil, p.stored.Objects[original], true
 }
 
 // withConfiguredMarks hides in an imported object what its block calls sensitive.

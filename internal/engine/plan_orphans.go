@@ -51,7 +51,7 @@ func (p *planner) selectsOrphan(address addr.Object) bool {
 func (p *planner) orphaned(address addr.Object) (plan.Reason, bool) {
 	instance := address.Instance
 	if address.Deposed != "" {
-		return plan.NoReason, true
+		return plan.NoReason, !p.docket.isPutBack(address)
 	}
 	def := p.blueprint.Resources[instance.Config()]
 	if def == nil {

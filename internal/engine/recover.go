@@ -125,9 +125,7 @@ func (e *Engine) Adopt(ctx context.Context, ledger Ledger, options ImportOptions
 		if finding, more := w.named(c, doubt, options.ID, view.State); w.report(more...) {
 			adopted := adopt(c, doubt, finding)
 			if encoded, more := adopted.object.encode(adopted.base); w.report(more...) {
-				ledger.Append(journal.Record{
-					Outcome: &journal.Outcome{Intent: doubt.ID, Result: journal.Done}, Edits: []state.Edit{{Addr: doubt.Addr, Object: encoded}},
-				})
+				ledger.Append(journal.Made(doubt, state.Edit{Addr: doubt.Addr, Object: encoded}))
 				tainted = encoded.Tainted
 			}
 		}

@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/addr"
@@ -62,9 +60,10 @@ func (r *resourceRun) address() addr.AbsResource {
 // expand works out the instances, and binds what they share.
 func (r *resourceRun) expand() bool {
 	expansion, expanded := r.module.expand(r.def.Repeat, false, &r.def.Config.DeclRange)
-	if !expanded {
-		return false
-	}
+	return expanded && r.expandTo(expansion)
+}
+
+func (r *resourceRun) expandTo(expansion lang.Expansion) bool {
 	r.setInstances(expansion)
 	if r.def.HasConditions() {
 		r.walk.checks.expect(r.def.Start)
@@ -288,9 +287,4 @@ func identify(value cty.Value) (key, id string) {
 		}
 	}
 	return "", ""
-}
-
-func changedSincePlan(address fmt.Stringer, at *hcl.Range) diag.Diagnostic {
-	return diag.Errorf(at, "Instances changed since the plan", "The plan and the apply disagree on whether %s exists. Its count, for_each or enabled depends on something that changed in between, such as a file.", address).
-		WithFix("Make a new plan.")
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -75,14 +74,9 @@ const unreachableSummary = "Provider endpoint unreachable"
 
 func describeOutage(source addr.ProviderInstance, cause *supervise.UnreachableError, skipped []addr.Object) diag.Diagnostic {
 	sortObjects(skipped)
-	const shown = 3
-	var names []string
-	for _, address := range skipped[:min(len(skipped), shown)] {
-		names = append(names, address.String())
-	}
-	list := strings.Join(names, ", ")
-	if len(skipped) > shown {
-		list += fmt.Sprintf(" and %d more", len(skipped)-shown)
+	names := make([]string, len(skipped))
+	for i, address := range skipped {
+		names[i] = address.String()
 	}
 	endpoint := cause.Endpoint
 	if endpoint == "" {
@@ -92,7 +86,7 @@ func describeOutage(source addr.ProviderInstance, cause *supervise.UnreachableEr
 	if errs := cause.Cause.Errors(); len(errs) > 0 {
 		said = "\n\n  " + strings.Join(strings.Fields(describeFailure(errs[0])), " ")
 	}
-	problem := diag.Errorf(nil, unreachableSummary, "%s cannot connect to %s.%s\n\nSkipped, along with all that depends on them: %s.", source, endpoint, said, list)
+	problem := diag.Errorf(nil, unreachableSummary, "%s cannot connect to %s.%s\n\nSkipped, along with all that depends on them: %s.", source, endpoint, said, someOf(names))
 	return problem.WithFix("Bring the endpoint back, or correct the provider's address for it.\nTo go ahead with everything else, add:\n  -skip-unreachable\n"+
 		"If it is gone for good, stop managing what was on it, as in:\n  belay forget %s", diag.ShellQuote(skipped[0].Instance.Config().String()))
 }

@@ -17,6 +17,7 @@ import (
 	"belay/internal/diag"
 	"belay/internal/engine/blueprint"
 	"belay/internal/event"
+	"belay/internal/fileread"
 	"belay/internal/graph"
 	"belay/internal/lang"
 	"belay/internal/lang/funcs"
@@ -81,6 +82,9 @@ type walkOptions struct {
 	// needsKnownProviders refuses to configure a provider with unknown values.
 	needsKnownProviders bool
 
+	// files, if set, hears what functions find on disk.
+	files *fileread.Log
+
 	// startResource deals with one resource in one module instance.
 	startResource func(*resourceRun) bool
 	// expanded, if set, hears of a module call's instances.
@@ -105,7 +109,7 @@ func (e *Engine) newWalk(ctx context.Context, options walkOptions) *walk {
 		outages:     outages{map[addr.Object]addr.ProviderInstance{}, map[string]*supervise.UnreachableError{}},
 		providers:   map[addr.ProviderInstance]func() *client{},
 		functions: &hcl.EvalContext{Functions: funcs.Table(funcs.Options{
-			BaseDir: cmp.Or(e.options.Dir, "."), PureOnly: !options.impure, PlanTime: options.planTime, Console: options.console,
+			BaseDir: cmp.Or(e.options.Dir, "."), PureOnly: !options.impure, PlanTime: options.planTime, Console: options.console, Files: options.files,
 		})},
 	}
 	w.tasks.Extend(func(b graph.Builder) { w.root = w.instantiate(b, e.blueprint.Root, addr.Root, nil) })

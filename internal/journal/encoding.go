@@ -36,6 +36,14 @@ type intentJSON struct {
 	Known        json.RawMessage `json:"known,omitempty"`
 	Again        time.Time       `json:"again,omitzero"`
 	Sighting     *Sighting       `json:"sighting,omitempty"`
+	Unready      bool            `json:"unready,omitempty"`
+	// SetAside is written, even if empty, for every create that could have deposed an object.
+	SetAside *addr.DeposedKey `json:"set_aside,omitempty"`
+}
+
+// mayDepose reports whether the intent is of a kind that sets an old object aside.
+func (i *Intent) mayDepose() bool {
+	return i.Operation == Create && i.Known == nil && i.Planned != nil && i.Planned.CreateBeforeDestroy
 }
 
 // EncodeRecord writes a record as one JSON object.
@@ -108,6 +116,10 @@ func storable(at time.Time) bool { return at.UTC().Year() >= 0 && at.UTC().Year(
 func storeIntent(intent *Intent) (*intentJSON, error) {
 	stored := &intentJSON{ID: intent.ID, Operation: intent.Operation, At: intent.At.UTC(), Provisioners: intent.Provisioners}
 	stored.Again, stored.Sighting = intent.Again.UTC(), intent.Sighting
+	stored.Unready = intent.Unready
+	if intent.mayDepose() && intent.SetAside != Unrecorded {
+		stored.SetAside = &intent.SetAside
+	}
 	var err error
 	stored.Planned, err = state.EncodeEdit(state.Edit{Addr: intent.Addr, Object: intent.Planned})
 	if err == nil && intent.Known != nil {
@@ -117,11 +129,17 @@ func storeIntent(intent *Intent) (*intentJSON, error) {
 }
 
 func (i *intentJSON) load(decoder *state.Decoder) (*Intent, error) {
-	intent := &Intent{ID: i.ID, Operation: i.Operation, At: i.At, Provisioners: i.Provisioners, Again: i.Again, Sighting: i.Sighting}
+	intent := &Intent{ID: i.ID, Operation: i.Operation, At: i.At, Provisioners: i.Provisioners, Again: i.Again, Sighting: i.Sighting, Unready: i.Unready}
 	var err error
 	intent.Addr, intent.Planned, err = loadObject(decoder, i.Planned)
 	if err == nil && i.Known != nil {
 		_, intent.Known, err = loadObject(decoder, i.Known)
+	}
+	switch {
+	case i.SetAside != nil:
+		intent.SetAside = *i.SetAside
+	case intent.mayDepose():
+		intent.SetAside = Unrecorded
 	}
 	return intent, err
 }

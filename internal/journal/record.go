@@ -48,6 +48,10 @@ type Intent struct {
 	Planned *state.Object
 	// Provisioners says that the create is finished only when they have run.
 	Provisioners bool
+	// Unready says that the create's wait ran out, so that what it made is tainted.
+	Unready bool
+	// SetAside is the key under which a create deposed the object that it replaces, if it did.
+	SetAside addr.DeposedKey
 	// Known is set on a create that did make an object, which the state lacks:
 	// another tool wrote the snapshot meanwhile, or the run that made it was
 	// fenced out. It is the object as last known. Its address may be taken.
@@ -63,22 +67,6 @@ func (i *Intent) LastTried() time.Time {
 		return i.At
 	}
 	return i.Again
-}
-
-// Result is how an operation ended.
-type Result string
-
-// The results. Unknown means that the operation may or may not have happened.
-const (
-	Done    Result = "done"
-	Failed  Result = "failed"
-	Unknown Result = "unknown"
-)
-
-// Outcome says how an intent ended.
-type Outcome struct {
-	Intent IntentID
-	Result Result
 }
 
 // View is a snapshot with its journal replayed: what every reader sees.

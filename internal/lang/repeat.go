@@ -28,6 +28,16 @@ type Expansion struct {
 
 	// each is the value of for_each.
 	each cty.Value
+	// evaluated holds the keys that each has, if those are not Keys.
+	evaluated *Expansion
+}
+
+// WithKeys returns an expansion that has the given sorted keys, and this one's values.
+func (e Expansion) WithKeys(keys []addr.Key) Expansion {
+	if !e.Unknown && slices.Equal(keys, e.Keys) {
+		return e
+	}
+	return Expansion{Kind: e.Kind, Keys: keys, Disabled: e.Kind == addr.Unkeyed && len(keys) == 0, evaluated: &e}
 }
 
 // Has reports whether a key is one of the instances.
@@ -39,6 +49,9 @@ func (e Expansion) Has(key addr.Key) bool {
 // Instance returns count or each for a key. A key that is no longer in for_each
 // has no each.value. With no key, an unknown expansion gives unknown values.
 func (e Expansion) Instance(key addr.Key) Instance {
+	if e.evaluated != nil {
+		return e.evaluated.Instance(key)
+	}
 	switch key.Kind() {
 	case addr.Indexed:
 		return Instance{Count: key.Value()}

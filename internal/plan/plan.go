@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/addr"
+	"belay/internal/fileread"
 	"belay/internal/state"
 )
 
@@ -53,6 +54,8 @@ type Plan struct {
 	SkipUnreachable bool
 	// Adopt lists the instances that take over an object that has their name.
 	Adopt []addr.Instance
+	// Files is what functions found on disk.
+	Files []fileread.Read
 	// Errored marks a plan that shows what it could, and cannot be applied.
 	Errored bool
 }

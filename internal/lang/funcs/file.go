@@ -6,21 +6,28 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"belay/internal/fileread"
 )
 
 // files reads the disk from a base directory. It keeps nothing, because a
 // resource may rewrite a file during a run.
-type files struct{ baseDir string }
+type files struct {
+	baseDir string
+	log     *fileLog
+}
 
 func expandHome(path string) (string, error) {
 	rest, ok := strings.CutPrefix(path, "~")
@@ -58,6 +65,7 @@ func (f files) open(path string) (*os.File, error) {
 	}
 	file, err := os.Open(resolved)
 	if errors.Is(err, fs.ErrNotExist) {
+		f.log.note(fileread.Read{Kind: fileread.Content, Path: path, Digest: absentDigest})
 		return nil, fmt.Errorf("no file exists at %q; functions can read only files that are there before the run, "+
 			"so take the content of one that a resource makes from that resource", path)
 	}
@@ -78,6 +86,7 @@ func (f files) read(path string, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, tooLarge()
 	}
+	f.log.note(fileread.Read{Kind: fileread.Content, Path: path, Digest: digest(data)})
 	return data, err
 }
 
@@ -110,8 +119,9 @@ func (f files) hashFunc(newHash func() hash.Hash, spell func([]byte) string) fun
 			return "", err
 		}
 		defer file.Close()
-		h := newHash()
-		_, err = io.Copy(h, file)
+		h, logged := newHash(), crc32.NewIEEE()
+		_, err = io.Copy(io.MultiWriter(h, logged), file)
+		f.log.note(fileread.Read{Kind: fileread.Content, Path: path, Digest: uint16(logged.Sum32())})
 		return spell(h.Sum(nil)), err
 	})
 }
@@ -124,12 +134,14 @@ func (f files) existsFunc() function.Function {
 		}
 		switch info, err := os.Stat(path); {
 		case errors.Is(err, fs.ErrNotExist):
+			f.log.note(fileread.Read{Kind: fileread.Presence, Path: args[0].AsString(), Digest: absentDigest})
 			return cty.False, nil
 		case err != nil:
 			return cty.NilVal, function.NewArgError(0, err)
 		case !info.Mode().IsRegular():
 			return cty.NilVal, function.NewArgErrorf(0, "%q is a directory or a special file, not an ordinary one", args[0].AsString())
 		}
+		f.log.note(fileread.Read{Kind: fileread.Presence, Path: args[0].AsString()})
 		return cty.True, nil
 	})
 }
@@ -142,6 +154,7 @@ func (f files) setFunc() function.Function {
 			return cty.NilVal, function.NewArgError(1, err)
 		}
 		names := cty.NewValueSet(cty.String)
+		read := fileread.Read{Kind: fileread.Matches, Path: args[0].AsString(), Pattern: args[1].AsString()}
 		for _, match := range matches {
 			info, err := os.Stat(match)
 			if err != nil {
@@ -155,7 +168,10 @@ func (f files) setFunc() function.Function {
 				return cty.NilVal, err
 			}
 			names.Add(cty.StringVal(filepath.ToSlash(name)))
+			read.Names = append(read.Names, filepath.ToSlash(name))
 		}
+		slices.Sort(read.Names)
+		f.log.note(read)
 		return cty.SetValFromValueSet(names), nil
 	})
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"belay/internal/fileread"
 )
 
 // corePrefix is the namespace that holds a second name for every function.
@@ -30,6 +32,8 @@ type Options struct {
 	PlanTime time.Time
 	// Console adds the function type.
 	Console bool
+	// Files, if set, hears what the functions find on disk.
+	Files *fileread.Log
 }
 
 // Table returns every function, by its name and by core::NAME, for use in an
@@ -38,8 +42,11 @@ type Options struct {
 // phase.
 func Table(opts Options) map[string]function.Function {
 	table := map[string]function.Function{}
-	templates := newTemplates(files{opts.BaseDir}, table)
+	templates := newTemplates(files{opts.BaseDir, &fileLog{log: opts.Files}}, table)
 	shortcuts := newShortcuts()
+	for _, name := range readsFiles {
+		shortcuts[name] = templates.disk.log.watchForSecrets
+	}
 	for name, f := range ordinary(opts, templates) {
 		register(table, name, front(f, shortcuts[name]))
 	}
@@ -76,7 +83,7 @@ func register(table map[string]function.Function, name string, f function.Functi
 
 // ordinary returns the functions that take plain values.
 func ordinary(opts Options, templates *templates) map[string]function.Function {
-	all, disk := maps.Clone(fixed), files{opts.BaseDir}
+	all, disk := maps.Clone(fixed), templates.disk
 	all["abspath"] = stringFunc("path", disk.absolute)
 	all["file"] = markedOnceKnown(stringFunc("path", disk.text))
 	all["filebase64"] = markedOnceKnown(stringFunc("path", disk.base64))

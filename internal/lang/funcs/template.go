@@ -53,6 +53,9 @@ func (t *templates) fileFunc(outer *nesting) function.Function {
 		if !path.IsKnown() || !vars.IsKnown() {
 			return cty.DynamicVal.WithMarks(marks), nil
 		}
+		if isSecret(args[0]) {
+			t.disk.log.conceal(path)
+		}
 		text, err := t.disk.readText(path.AsString(), maxTemplateBytes)
 		if err != nil {
 			return cty.NilVal, blame(0, err)

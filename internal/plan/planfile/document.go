@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/addr"
+	"belay/internal/fileread"
 	"belay/internal/plan"
 	"belay/internal/state"
 )
@@ -43,6 +44,7 @@ type document struct {
 	Skipped            []skip           `json:"skipped,omitempty"`
 	SkipUnreachable    bool             `json:"skip_unreachable,omitempty"`
 	Adopt              []string         `json:"adopt,omitempty"`
+	Files              []fileread.Read  `json:"files,omitempty"`
 
 	// Types holds each distinct type once. Values refer to them by position, from 1.
 	Types []json.RawMessage `json:"types,omitempty"`
@@ -119,6 +121,7 @@ func (e *encoder) file(file File) document {
 		Skipped:            each(p.Skipped, saveSkip),
 		SkipUnreachable:    p.SkipUnreachable,
 		Adopt:              each(p.Adopt, addr.Instance.String),
+		Files:              p.Files,
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Variables)) {
 		e.subject = "var." + name
@@ -153,6 +156,7 @@ func (d *decoder) file(doc document) File {
 		Skipped:         each(doc.Skipped, d.skip),
 		SkipUnreachable: doc.SkipUnreachable,
 		Adopt:           each(doc.Adopt, d.instance),
+		Files:           doc.Files,
 	}
 	for name, saved := range doc.Variables {
 		p.Variables[name] = d.value(saved)

@@ -17,6 +17,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/addr"
+	"belay/internal/fileread"
 	"belay/internal/mark"
 	"belay/internal/plan"
 	"belay/internal/state"
@@ -24,7 +25,11 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the sample")
 
-const samplePath = "testdata/v1.plan"
+// releasedPath holds a file as release 0.1.0 wrote it, and is never rewritten.
+const (
+	samplePath   = "testdata/v1-files.plan"
+	releasedPath = "testdata/v1.plan"
+)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -79,6 +84,10 @@ func sample() File {
 			Skipped:         []plan.Skip{{Addr: old, Cause: plan.SkipInDoubt, Blocks: true}},
 			SkipUnreachable: true,
 			Adopt:           []addr.Instance{old.Instance},
+			Files: []fileread.Read{
+				{Kind: fileread.Content, Path: "bundle.zip", Digest: 7},
+				{Kind: fileread.Matches, Path: "site", Pattern: "*", Names: []string{"a.html"}},
+			},
 		},
 	}
 }
@@ -110,13 +119,13 @@ var sameFile = cmp.Options{
 	cmpopts.EquateEmpty(),
 }
 
-func expectSample(t *testing.T, path string) {
+func expectSample(t *testing.T, path string, want File) {
 	t.Helper()
 	got, err := Read(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(sample(), got, sameFile); diff != "" {
+	if diff := cmp.Diff(want, got, sameFile); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -127,7 +136,10 @@ func TestSample(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	expectSample(t, samplePath)
+	expectSample(t, samplePath, sample())
+	released := sample()
+	released.Plan.Files = nil
+	expectSample(t, releasedPath, released)
 }
 
 func TestWriteReplacesAFilePrivately(t *testing.T) {
@@ -143,7 +155,7 @@ func TestWriteReplacesAFilePrivately(t *testing.T) {
 	if err := Write(path, leaky); err == nil || !strings.Contains(err.Error(), "x[1].token is ephemeral") {
 		t.Errorf("got %v", err)
 	}
-	expectSample(t, path)
+	expectSample(t, path, sample())
 }
 
 func TestReadNamesWhatIsWrong(t *testing.T) {

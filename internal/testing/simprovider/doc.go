@@ -19,6 +19,8 @@
 //	sim_anonymous   the cloud makes up the ID, so a duplicate is made silently
 //	sim_listed      as sim_anonymous, with the identity {id, region} and listing
 //	sim_renamed     shares its objects with sim_named, which can be moved to it
+//	sim_put         as sim_named, but a create overwrites the object that has its name
+//	sim_put_identified  the same, with the identity of sim_identified
 //	sim_versioned   as sim_named, at schema version 1; version 0 called value "label"
 //
 // All of these import any ID, leaving it to the read to find nothing, and have:
@@ -56,5 +58,6 @@
 // secret and password_wo. Its size has a default and folded is stored in lower
 // case, which only the legacy type system allows. It also has old (deprecated),
 // the blocks list_block, set_block and timeouts, and either, an attribute that
-// may be written as blocks.
+// may be written as blocks. legacy_waiting
+// shares its objects, and also has wait_for_ready.
 package simprovider

@@ -29,7 +29,7 @@ func main() {
 				"region": {Type: schema.TypeString, Optional: true},
 			},
 			ConfigureContextFunc: p.configure,
-			ResourcesMap:         map[string]*schema.Resource{objectType: p.resource()},
+			ResourcesMap:         map[string]*schema.Resource{objectType: p.resource(), "legacy_waiting": p.waiting()},
 		}
 	}})
 }
@@ -85,6 +85,13 @@ func (p *legacy) resource() *schema.Resource {
 			return diag.FromErr(p.cloud.Delete(ctx, "", known(d)))
 		},
 	}
+}
+
+// waiting has an argument that asks for a wait, which no read shows the end of.
+func (p *legacy) waiting() *schema.Resource {
+	resource := p.resource()
+	resource.Schema["wait_for_ready"] = &schema.Schema{Type: schema.TypeBool, Optional: true}
+	return resource
 }
 
 func known(d *schema.ResourceData) cloud.Object {

@@ -88,6 +88,8 @@ func (p *sim) Resources(context.Context) []func() resource.Resource {
 		&identified{object{sim: p, name: "sim_listed", id: byServer, identity: "id"}},
 		&renamed{object{sim: p, name: "sim_renamed", storedAs: "sim_named", id: byName}},
 		&versioned{object{sim: p, name: "sim_versioned", id: byName}},
+		&object{sim: p, name: "sim_put", id: byName, puts: true},
+		&identified{object{sim: p, name: "sim_put_identified", id: byName, identity: "name", puts: true}},
 		&nested{p},
 	} {
 		makers = append(makers, func() resource.Resource { return r })

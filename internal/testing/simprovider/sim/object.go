@@ -31,6 +31,8 @@ type object struct {
 	id func(cloud.Object) string
 	// identity is the attribute that the type's identity holds, if it has one.
 	identity string
+	// puts makes a create overwrite the object that has its ID.
+	puts bool
 }
 
 type model struct {
@@ -112,6 +114,9 @@ func (o *object) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest,
 func (o *object) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	m, want := o.wanted(ctx, req.Plan, req.Config, &resp.Diagnostics)
 	want.ID = o.id(want)
+	if o.puts && failed(&resp.Diagnostics, "create", o.cloud.Remove(want.Type, want.ID)) {
+		return
+	}
 	made, err := o.cloud.Create(ctx, label(ctx, req.ProviderMeta), want)
 	if err == nil || errors.Is(err, cloud.ErrPartial) {
 		o.report(ctx, m, made, &resp.State, resp.Identity, &resp.Diagnostics)

@@ -1,0 +1,83 @@
+package journal
+
+import (
+	"belay/internal/addr"
+	"belay/internal/state"
+)
+
+// Result is how an operation ended.
+type Result string
+
+// The results. Unknown means that the operation may or may not have happened.
+const (
+	Done    Result = "done"
+	Failed  Result = "failed"
+	Unknown Result = "unknown"
+)
+
+// Outcome says how an intent ended.
+type Outcome struct {
+	Intent IntentID
+	Result Result
+}
+
+// ended takes a nil intent for an operation that needed none.
+func ended(intent *Intent, result Result, edits []state.Edit) Record {
+	record := Record{Edits: edits}
+	if intent != nil {
+		record.Outcome = &Outcome{Intent: intent.ID, Result: result}
+	}
+	return record
+}
+
+// Made closes a doubt whose effect the state has, once the edits are made.
+func Made(intent *Intent, edits ...state.Edit) Record { return ended(intent, Done, edits) }
+
+// MadeInPart closes the doubt of an operation that failed. The edits are what it left.
+func MadeInPart(intent *Intent, edits ...state.Edit) Record { return ended(intent, Failed, edits) }
+
+// MadeNothing closes a doubt that had no effect. The edits put back what its intent changed.
+func MadeNothing(intent *Intent, edits ...state.Edit) Record { return ended(intent, Failed, edits) }
+
+// Unsettled leaves a doubt open. The edits are what is known so far.
+func Unsettled(intent *Intent, edits ...state.Edit) Record { return ended(intent, Unknown, edits) }
+
+// Waived closes a doubt with no evidence, on the user's word.
+func Waived(intent *Intent) Record { return ended(intent, Failed, nil) }
+
+// Forgotten closes a doubt whose address this state no longer looks after.
+func Forgotten(intent *Intent) Record { return ended(intent, Failed, nil) }
+
+// Unrecorded is the SetAside of an intent from a release that did not record it.
+const Unrecorded addr.DeposedKey = "unrecorded"
+
+// Original finds the object that a create deposed to make room, if that could be
+// the instance's current object again. The instance is where the intent is after moves.
+func (i *Intent) Original(stored *state.State, instance addr.Instance) (addr.Object, bool) {
+	if i.SetAside == "" || stored.Objects[instance.Current()] != nil {
+		return addr.Object{}, false
+	}
+	if i.SetAside != Unrecorded {
+		original := addr.Object{Instance: instance, Deposed: i.SetAside}
+		return original, stored.Objects[original] != nil
+	}
+	var deposed []addr.Object
+	for address := range stored.Objects {
+		if address.Instance == instance {
+			deposed = append(deposed, address)
+		}
+	}
+	if len(deposed) != 1 {
+		return addr.Object{}, false
+	}
+	return deposed[0], true
+}
+
+// PutBack returns the edits that make a create's original the current object again.
+func (i *Intent) PutBack(stored *state.State) []state.Edit {
+	original, found := i.Original(stored, i.Addr.Instance)
+	if !found {
+		return nil
+	}
+	return []state.Edit{{Addr: original}, {Addr: i.Addr, Object: stored.Objects[original]}}
+}

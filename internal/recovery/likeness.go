@@ -1,0 +1,56 @@
+package recovery
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"belay/internal/provider"
+	"belay/internal/schema"
+)
+
+// Likeness is how far two objects of one type are shown to be the same remote object.
+type Likeness uint8
+
+// The degrees, weakest first.
+const (
+	// Apart objects differ in an identity, an ARN or a scope such as the region.
+	Apart Likeness = iota
+	// Undecided objects have nothing that tells them apart, and different IDs.
+	Undecided
+	// SameID is no proof, since an ID may be unique only within a parent, or be a constant.
+	SameID
+	// SameObject has one ID, and one identity or ARN.
+	SameObject
+)
+
+// Compare judges two objects of one type.
+func Compare(a, b provider.Object) Likeness {
+	one, other := markersOf(a), markersOf(b)
+	apart, same := one.compare(other)
+	switch {
+	case apart:
+		return Apart
+	case one.name() == "" || one.name() != other.name():
+		return Undecided
+	case same:
+		return SameObject
+	}
+	return SameID
+}
+
+// RequiredArguments is equal for objects that agree in their plain required arguments,
+// and "" if their type has none. It finds a namesake whose ID is made up anew by each create.
+func RequiredArguments(block *schema.Block, object cty.Value) string {
+	var values []cty.Value
+	for _, name := range slices.Sorted(maps.Keys(block.Attributes)) {
+		if attribute := block.Attributes[name]; attribute.Required && attribute.Nested == nil && attribute.Type.IsPrimitiveType() {
+			values = append(values, object.GetAttr(name))
+		}
+	}
+	if len(values) == 0 {
+		return ""
+	}
+	return asJSON(cty.TupleVal(values))
+}

@@ -1,0 +1,110 @@
+package recovery
+
+import (
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"belay/internal/diag"
+)
+
+const reset = `Post "https://api.example.test/": read tcp 10.0.0.1:5000->10.0.0.2:443: read: connection reset by peer`
+
+func said(messages ...string) (diags diag.List) {
+	for _, message := range messages {
+		diags.Add(diag.Errorf(nil, "Failed", "%s", message))
+	}
+	return diags
+}
+
+func TestClassifyMessages(t *testing.T) {
+	for want, messages := range map[Reply][]string{
+		WaitRanOut: {
+			"waiting for ECS Service (web) update: timeout while waiting for state to become 'tfSTABLE' (last state: 'tfPENDING', timeout: 20m0s)",
+			"Upgrade failed: context deadline exceeded",
+			"release shop failed, and has been rolled back due to atomic being set: timed out waiting for the condition",
+			"Waiting for rollout to finish: 1 replicas wanted; 0 replicas Ready",
+			"polling after CreateOrUpdate: context deadline exceeded",
+			"waiting for RDS DB Instance (main) create: unexpected state 'failed', wanted target 'available'",
+			"waiting for EKS Cluster (c) create: " + reset,
+			`client rate limiter Wait returned an error: context deadline exceeded`,
+			`Put "https://api.example.test/a": context deadline exceeded`,
+		},
+		Refused: {
+			"operation error EC2: RunInstances, https response error StatusCode: 500, RequestID: 1-2, api error InsufficientInstanceCapacity: none left",
+			"operation error KMS: CreateAlias, https response error StatusCode: 400, RequestID: 1-2, AlreadyExistsException: it exists",
+			"operation error RDS: CreateDBInstance, https response error StatusCode: 503, RequestID: 1-2, InsufficientDBInstanceCapacity: none",
+			"googleapi: Error 503: The zone is full.\nReason: ZONE_RESOURCE_POOL_EXHAUSTED",
+			`unexpected status 500 (500 Internal Server Error) with error: AllocationFailed: no room`,
+			`StatusCode=409 -- Original Error: Code="Conflict" Message="connection reset by peer"`,
+			`Internal error occurred: failed calling webhook "a.example.test": Post "https://hook/": EOF`,
+		},
+		ServerError: {
+			"operation error EC2: RunInstances, https response error StatusCode: 500, RequestID: 1-2, api error InternalError: try again",
+			"operation error S3: CreateBucket, https response error StatusCode: 503, RequestID: 1, HostID: 2, api error ServiceUnavailable: later",
+			"googleapi: Error 500: Internal error encountered., backendError",
+			"POST https://api.example.test/things: 502 Bad Gateway",
+			"unexpected status code 504",
+			"status 408",
+			"the server is currently unable to handle the request",
+		},
+		Lost: {
+			reset,
+			`operation error EC2: CreateVpc, https response error StatusCode: 0, RequestID: , request send failed, Post "https://ec2.example.test/": EOF`,
+			"https response error StatusCode: 200, RequestID: 1, deserialization failed, failed to decode response body, unexpected EOF",
+			`Post "https://api.example.test/": context deadline exceeded (Client.Timeout exceeded while awaiting headers)`,
+			`Patch "https://api.example.test/": http2: client connection lost`,
+		},
+		Unexplained: {"the colour is wrong", "parse error in deployment.yaml: unexpected EOF", "port 5432 is taken"},
+	} {
+		for _, message := range messages {
+			if got := Classify(Call{Sent: true, Said: said(message)}); got != want {
+				t.Errorf("got %v, want %v: %s", got, want, message)
+			}
+		}
+	}
+}
+
+func TestClassifyCalls(t *testing.T) {
+	for name, tc := range map[string]struct {
+		call Call
+		want Reply
+	}{
+		"only a warning":            {Call{Sent: true, Said: said(reset).AsWarnings()}, Succeeded},
+		"finished despite Ctrl-C":   {Call{Sent: true, Cancelled: true}, Succeeded},
+		"stopped by Ctrl-C":         {Call{Sent: true, Cancelled: true, Said: said("waiting for it: context canceled")}, Lost},
+		"refused before Ctrl-C":     {Call{Sent: true, Cancelled: true, Said: said("StatusCode: 409")}, Refused},
+		"dead provider":             {Call{Sent: true, Died: true}, Lost},
+		"never sent":                {Call{Died: true}, NotSent},
+		"an answer beside a loss":   {Call{Sent: true, Said: said(reset, "StatusCode: 403")}, ServerError},
+		"a wait beside its refusal": {Call{Sent: true, Said: said("StatusCode: 403", "timed out")}, WaitRanOut},
+	} {
+		if got := Classify(tc.call); got != tc.want {
+			t.Errorf("%s: got %v, want %v", name, got, tc.want)
+		}
+	}
+}
+
+func TestAskedWait(t *testing.T) {
+	block := cty.ObjectVal(map[string]cty.Value{"rollout": cty.True})
+	for _, tc := range []struct {
+		name  string
+		value cty.Value
+		asks  bool
+	}{
+		{"wait", cty.True, true},
+		{"wait", cty.False, false},
+		{"wait", cty.ListVal([]cty.Value{block}), true},
+		{"wait", cty.ListValEmpty(block.Type()), false},
+		{"wait_for_steady_state", cty.NullVal(cty.Bool), false},
+		{"wait_for_capacity_timeout", cty.StringVal("10m"), true},
+		{"wait_for_capacity_timeout", cty.StringVal("0"), false},
+		{"wait_for_elb_capacity", cty.NumberIntVal(2), true},
+		{"wait_until_stable", cty.True, true},
+		{"wait_time_seconds", cty.NumberIntVal(20), false},
+	} {
+		if got := AskedWait(cty.ObjectVal(map[string]cty.Value{tc.name: tc.value})); (got == tc.name) != tc.asks {
+			t.Errorf("%s = %#v: got %q", tc.name, tc.value, got)
+		}
+	}
+}
