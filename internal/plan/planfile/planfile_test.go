@@ -105,7 +105,22 @@ func TestSampleSetsEveryField(t *testing.T) {
 }
 
 func sameValue(a, b cty.Value) bool {
-	return a == cty.NilVal && b == cty.NilVal || a != cty.NilVal && b != cty.NilVal && a.RawEquals(b)
+	if a == cty.NilVal || b == cty.NilVal {
+		return a == cty.NilVal && b == cty.NilVal
+	}
+	return a.RawEquals(b) || rounded(a).RawEquals(rounded(b))
+}
+
+// rounded gives each number the fewest digits that tell it apart. That is all that cty's
+// msgpack keeps of a whole float64 past 2^63, in OpenTofu's plans too.
+func rounded(v cty.Value) cty.Value {
+	return must(cty.Transform(v, func(_ cty.Path, v cty.Value) (cty.Value, error) {
+		bare, marks := v.Unmark()
+		if bare.Type() != cty.Number || !bare.IsKnown() || bare.IsNull() {
+			return v, nil
+		}
+		return cty.MustParseNumberVal(bare.AsBigFloat().Text('f', -1)).WithMarks(marks), nil
+	}))
 }
 
 var sameFile = cmp.Options{
