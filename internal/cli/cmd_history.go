@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -38,10 +39,7 @@ func (a *app) showHistory(ctx context.Context, asJSON bool) {
 	switch {
 	case !a.ok(diags):
 	case asJSON:
-		a.printJSON(struct {
-			Format string      `json:"format_version"`
-			Runs   []store.Run `json:"runs"`
-		}{"1.0", append([]store.Run{}, runs...)})
+		a.printJSON(historyAsJSON(runs))
 	case len(runs) == 0:
 		fmt.Fprintln(a.stdout, "No Belay run has written to this workspace.")
 	default:
@@ -54,6 +52,24 @@ func (a *app) showHistory(ctx context.Context, asJSON bool) {
 	}
 }
 
+type historyJSON struct {
+	Format string    `json:"format_version"`
+	Runs   []runJSON `json:"runs"`
+}
+
+type runJSON struct {
+	store.Run
+	Unlisted map[store.Action]int `json:"unlisted,omitempty"`
+}
+
+func historyAsJSON(runs []store.Run) historyJSON {
+	history := historyJSON{Format: "1.0", Runs: []runJSON{}}
+	for _, run := range runs {
+		history.Runs = append(history.Runs, runJSON{run, run.Unlisted()})
+	}
+	return history
+}
+
 func writeRun(w io.Writer, run store.Run) {
 	ending := string(run.Result)
 	if !run.Ended.IsZero() {
@@ -63,18 +79,24 @@ func writeRun(w io.Writer, run store.Run) {
 		ending += ", and was later rolled back"
 	}
 	fmt.Fprintf(w, "%s  %s by %s: %s (serial %d)\n", run.Started.UTC().Format(time.RFC3339), printable(run.Command), printable(run.Who), ending, run.Serial)
-	unlisted := -len(run.Changes)
-	for _, count := range run.Counts {
-		unlisted += count
-	}
 	for _, change := range run.Changes {
 		fmt.Fprintf(w, "  %-8s %s\n", printable(string(change.Action)), printable(change.Address))
 	}
-	if unlisted > 0 {
-		fmt.Fprintf(w, "  and %d more\n", unlisted)
-	}
+	writeUnlisted(w, run.Unlisted())
 	for _, note := range run.Notes {
 		fmt.Fprintf(w, "  Note: %s\n", printable(note))
+	}
+}
+
+func writeUnlisted(w io.Writer, unlisted map[store.Action]int) {
+	var total int
+	var kinds []string
+	for _, action := range slices.Sorted(maps.Keys(unlisted)) {
+		total += unlisted[action]
+		kinds = append(kinds, fmt.Sprintf("%d %s", unlisted[action], printable(string(action))))
+	}
+	if total > 0 {
+		fmt.Fprintf(w, "  and %d more: %s\n", total, strings.Join(kinds, ", "))
 	}
 }
 

@@ -94,7 +94,7 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, ledger Ledger, options
 	// Moves, imports and refreshed values go first and as one record, so that no
 	// replay finds an object at two addresses.
 	if edits := state.Diff(view.State, p.Prior); len(edits) > 0 {
-		ledger.Append(journal.Record{Edits: edits})
+		ledger.Append(journal.Record{Edits: edits, Observed: true})
 	}
 	if a.recordDoubts(view.Doubts); p.Mode != plan.RefreshOnly {
 		a.asked = options

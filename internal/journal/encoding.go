@@ -17,6 +17,8 @@ type recordJSON struct {
 	Outcome *outcomeJSON      `json:"outcome,omitempty"`
 	Edits   []json.RawMessage `json:"edits,omitempty"`
 	Summary json.RawMessage   `json:"summary,omitempty"`
+	// Observed matters only to the history, so older readers may skip it.
+	Observed bool `json:"observed,omitempty"`
 }
 
 type outcomeJSON struct {
@@ -48,7 +50,7 @@ func (i *Intent) mayDepose() bool {
 
 // EncodeRecord writes a record as one JSON object.
 func EncodeRecord(record Record) (json.RawMessage, error) {
-	var stored recordJSON
+	stored := recordJSON{Observed: record.Observed}
 	var err error
 	if record.Intent != nil {
 		if stored.Intent, err = storeIntent(record.Intent); err != nil {
@@ -155,7 +157,7 @@ func DecodeRecord(decoder *state.Decoder, raw json.RawMessage) (Record, error) {
 	if err := json.Unmarshal(raw, &stored); err != nil {
 		return Record{}, err
 	}
-	record := Record{Outcome: (*Outcome)(stored.Outcome)}
+	record := Record{Outcome: (*Outcome)(stored.Outcome), Observed: stored.Observed}
 	err := stored.check()
 	if err == nil && stored.Intent != nil {
 		record.Intent, err = stored.Intent.load(decoder)

@@ -33,13 +33,21 @@ func NewLedger(s *state.State) *Ledger {
 
 // Apply makes a record take effect, given its encoding too, and notes its edits in touches.
 func (l *Ledger) Apply(record Record, encoded json.RawMessage, touches Touches) {
+	done := l.finishedBy(record)
 	l.track(record)
 	for _, edit := range record.Edits {
 		touch, seen := touches[edit.Addr]
 		if !seen {
 			touch.Before = l.State.Objects[edit.Addr]
 		}
+		if !seen && record.Observed {
+			touch.Observed = edit.Object
+		}
 		touch.After = edit.Object
+		if done != nil && done.Addr == edit.Addr {
+			touch.Created = touch.Created || done.Operation == Create
+			touch.Updated = touch.Updated || done.Operation == Update
+		}
 		touches[edit.Addr] = touch
 		l.State.Apply(edit)
 	}
@@ -48,6 +56,14 @@ func (l *Ledger) Apply(record Record, encoded json.RawMessage, touches Touches) 
 		maps.Copy(l.State.Outputs, record.Summary.Outputs)
 	}
 	l.unfolded = append(l.unfolded, sha256.Sum256(encoded))
+}
+
+// finishedBy returns the open doubt whose operation a record says was done, or nil.
+func (l *Ledger) finishedBy(record Record) *Intent {
+	if record.Outcome == nil || record.Outcome.Result != Done {
+		return nil
+	}
+	return l.Doubt(record.Outcome.Intent)
 }
 
 // track opens and closes doubts.
@@ -65,7 +81,13 @@ func (l *Ledger) track(record Record) {
 type Touches map[addr.Object]Touch
 
 // Touch is what an address held before the first edit and after the last. Either may be nil.
-type Touch struct{ Before, After *state.Object }
+type Touch struct {
+	Before, After *state.Object
+	// Observed is the object as a plan found it, if that was the first edit.
+	Observed *state.Object
+	// Created and Updated say that some edit was the result of that operation.
+	Created, Updated bool
+}
 
 // Doubt returns the open doubt with an ID, or nil.
 func (l *Ledger) Doubt(id IntentID) *Intent { return l.doubts[id].Intent }

@@ -16,6 +16,8 @@ type Record struct {
 	// Outcome closes a doubt, unless its result is Unknown.
 	Outcome *Outcome
 	Edits   []state.Edit
+	// Observed says that the edits are what a plan found, and the result of no operation.
+	Observed bool
 	// Summary replaces the state's outputs and check results.
 	Summary *state.Summary
 }

@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/journal"
 )
@@ -34,23 +32,6 @@ const (
 	Interrupted Result = "interrupted"
 )
 
-// Action is what a run did to an address of the state.
-type Action string
-
-// The actions. A move is a removal and an addition; a refresh that finds drift is a change.
-const (
-	Added    Action = "added"
-	Changed  Action = "changed"
-	Replaced Action = "replaced"
-	Removed  Action = "removed"
-)
-
-// Change is one address that a run changed.
-type Change struct {
-	Address string `json:"address"`
-	Action  Action `json:"action"`
-}
-
 // Run is an entry of the history. It holds addresses and never values.
 type Run struct {
 	ID      string    `json:"id"`
@@ -62,7 +43,7 @@ type Run struct {
 	// Lineage and Serial are those of the last snapshot that the run saw.
 	Lineage string `json:"lineage"`
 	Serial  uint64 `json:"serial"`
-	// Counts covers every change, and Changes lists the first hundred.
+	// Counts covers every change, and Changes lists the hundred that matter most.
 	Counts  map[Action]int `json:"counts,omitempty"`
 	Changes []Change       `json:"changes,omitempty"`
 	Notes   []string       `json:"notes,omitempty"`
@@ -177,34 +158,6 @@ func (f findings) warning(location string, serial uint64) diag.List {
 	return diag.Warningf(nil, "The state has been rolled back",
 		"%s is at serial %d, which undoes these runs. Objects that they made may exist with no record:%s", location, serial, list.String()).
 		WithFix("Unless that was meant, put the later state back. To see what those runs changed:\nbelay history").List()
-}
-
-// tally adds the changes to managed objects.
-func (r *Run) tally(touches journal.Touches) {
-	r.Counts = maps.Collect(maps.All(r.Counts))
-	var changed []addr.Object
-	for at, touch := range touches {
-		if at.Instance.Resource.Mode == addr.Managed && !touch.Before.Equal(touch.After) {
-			r.Counts[actionOf(touch)]++
-			changed = append(changed, at)
-		}
-	}
-	slices.SortFunc(changed, addr.Object.Compare)
-	for _, at := range changed[:min(len(changed), max(maxChanges-len(r.Changes), 0))] {
-		r.Changes = append(r.Changes, Change{clip(at.String()), actionOf(touches[at])})
-	}
-}
-
-func actionOf(touch journal.Touch) Action {
-	switch {
-	case touch.Before == nil:
-		return Added
-	case touch.After == nil:
-		return Removed
-	case touch.Before.ID() != touch.After.ID():
-		return Replaced
-	}
-	return Changed
 }
 
 func clip(text string) string {
