@@ -85,6 +85,9 @@ func (c *backendInit) run(ctx context.Context, w *workdir) (*state.State, diag.L
 			w.app.say("Successfully configured %s.", w.store)
 		}
 	}
+	if !diags.HasErrors() && view.State.Lineage == "" && !store.Exists(ctx, w.store, w.workspace) {
+		diags.Add(w.warnOfNewWorkspace(ctx)...)
+	}
 	return view.State, diags
 }
 

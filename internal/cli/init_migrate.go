@@ -137,31 +137,23 @@ func (m *migration) approve(ctx context.Context) (bool, diag.List) {
 }
 
 func (m *migration) copy(ctx context.Context) (diags diag.List) {
+	var copies []store.Copied
 	for i, name := range m.workspaces {
-		if diags.Add(store.Migrate(ctx, m.from, m.storeOptions(name), m.to, name, m.overwrites[name])...); diags.HasErrors() {
+		copied, more := store.Migrate(ctx, m.from, m.storeOptions(name), m.to, name, m.overwrites[name])
+		diags.Add(more...)
+		if diags.HasErrors() {
 			return diags
 		}
+		copies = append(copies, copied)
 		m.app.say("Copied the workspace %s.", m.lines[i])
 	}
-	if m.from.settings == nil {
-		for _, name := range m.workspaces {
-			diags.Add(m.retire(ctx, name)...)
-		}
-	}
-	return diags
-}
-
-// retire empties a local state that has been copied, and leaves its backup. A
-// later init would otherwise offer to copy it again, over newer work.
-func (m *migration) retire(ctx context.Context, workspace string) diag.List {
-	session, diags := m.app.openSession(ctx, m.from, m.storeOptions(workspace))
-	if diags.HasErrors() {
+	if m.from.settings != nil {
 		return diags
 	}
-	view, empty := session.View(), state.New()
-	for _, doubt := range view.Doubts {
-		session.Append(journal.Record{Outcome: &journal.Outcome{Intent: doubt.ID, Result: journal.Failed}})
+	// The local files are emptied, and their backups left. A later init would
+	// otherwise offer to copy them again, over newer work.
+	for _, copied := range copies {
+		diags.Add(copied.Retire(ctx)...)
 	}
-	session.Append(journal.Record{Edits: state.Diff(view.State, empty), Summary: &empty.Summary})
-	return append(diags, session.close(ctx)...)
+	return diags
 }

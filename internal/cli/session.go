@@ -25,7 +25,11 @@ func (w *workdir) lock(ctx context.Context) (*session, diag.List) {
 		return nil, diags
 	}
 	s, more := w.app.openSession(ctx, backend, w.storeOptions(w.workspace))
-	return s, append(diags, more...)
+	diags.Add(more...)
+	if !diags.HasErrors() && !s.Existed() {
+		diags.Add(w.warnOfNewWorkspace(ctx)...)
+	}
+	return s, diags
 }
 
 func (a *app) openSession(ctx context.Context, backend store.Backend, options store.Options) (*session, diag.List) {

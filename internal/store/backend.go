@@ -56,6 +56,8 @@ type Traits struct {
 	DataDir string
 	// Spares are local files that may hold a copy of the snapshot, best first.
 	Spares []string
+	// Declared says that the workspace exists even with no snapshot.
+	Declared bool
 }
 
 // Weakness is what a store cannot guarantee.

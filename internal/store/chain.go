@@ -37,8 +37,8 @@ type chain struct {
 	entries map[Log][]string
 	covers  journal.Covers
 	late    int
-	// stranded says that some late segment is only on this machine.
-	stranded bool
+	// stranded is the file that has some late segment which is only on this machine, or "".
+	stranded string
 
 	// snapshot is what the store holds at version, and original what it held at first.
 	snapshot, original *state.State
@@ -46,6 +46,8 @@ type chain struct {
 	version            string
 	// whole says that the snapshot is stored as it should be.
 	whole bool
+	// inexact says that a snapshot which does not read back exactly has been warned of.
+	inexact bool
 	// announced holds the snapshots that may still arrive.
 	announced []journal.Anchor
 	// imposed gives the lineage and least serial of the next snapshot, if it replaces the state.
@@ -124,13 +126,17 @@ func (c *chain) introduce(ctx context.Context, segment *journal.Segment) error {
 	if c.opening.start {
 		segment.Start = new(c.anchor)
 	}
-	return c.carry(segment, c.opening.doubts)
+	var err error
+	segment.Carry, err = c.carry(c.opening.doubts)
+	return err
 }
 
-func (c *chain) carry(segment *journal.Segment, doubts []*journal.Intent) error {
+func (c *chain) carry(doubts []*journal.Intent) (*journal.Carry, error) {
 	encoded, err := journal.EncodeDoubts(doubts)
-	segment.Carry = &journal.Carry{Doubts: encoded, Covers: c.covers}
-	return err
+	if err != nil {
+		return nil, err
+	}
+	return &journal.Carry{Doubts: encoded, Covers: c.covers}, nil
 }
 
 // append adds a segment to the chain, or fails with ErrConflict if another writer has.
@@ -208,7 +214,11 @@ func (c *chain) restart(ctx context.Context, doubts []*journal.Intent, last bool
 	// A file checks its own end at each append, so it needs no last segment as a fence.
 	if _, file := c.log.(*fileLog); !file || !last || len(doubts) > 0 {
 		segment := journal.Segment{Start: new(c.anchor)}
-		if err := errors.Join(c.carry(&segment, doubts), c.append(ctx, segment)); err != nil {
+		var err error
+		if segment.Carry, err = c.carry(doubts); err != nil {
+			return err
+		}
+		if err := c.append(ctx, segment); err != nil {
 			return err
 		}
 		names := obsolete[c.log]
@@ -251,14 +261,36 @@ func (c *chain) prepare(next *state.State) (nextSnapshot, error) {
 	if c.whole && next.Serial == c.anchor.Serial {
 		return nextSnapshot{state: c.snapshot, anchor: c.anchor}, nil
 	}
-	var data bytes.Buffer
-	if err := state.Encode(&data, next); err != nil {
+	encoded, err := encodeSnapshot(next)
+	if err != nil {
 		return nextSnapshot{}, err
 	}
-	if data.Len() > MaxSize {
+	if len(encoded.data) > MaxSize {
 		return nextSnapshot{}, fmt.Errorf("the state would be larger than the limit of %d MiB", MaxSize>>20)
 	}
-	return nextSnapshot{next, journal.Anchor{Lineage: next.Lineage, Serial: next.Serial, Hash: journal.Hash(data.Bytes())}, data.Bytes()}, nil
+	if err := c.verify(encoded); err != nil {
+		return nextSnapshot{}, err
+	}
+	return nextSnapshot{next, encoded.anchor(), encoded.data}, nil
+}
+
+// verify refuses a snapshot that no run could read, which leaves the last one and
+// its journal in force. One that only reads back otherwise is better stored than not.
+func (c *chain) verify(next snapshot) error {
+	err := next.verify()
+	if errors.Is(err, state.ErrInexact) {
+		if !c.inexact {
+			c.notify(diag.Warningf(nil, "The state is not stored exactly", "In %s, %s. It is stored all the same.", c.site.location, err).
+				WithFix("Check that the next plan is empty, and report this as a fault in Belay."))
+		}
+		c.inexact = true
+		return nil
+	}
+	if err != nil {
+		return diag.Errorf(nil, "The state would be unreadable", "%s was not written, because no run could read it again: %s.", c.site.location, err).
+			WithFix("Report this as a fault in Belay.")
+	}
+	return nil
 }
 
 // install writes a snapshot that has been announced.

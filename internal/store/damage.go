@@ -14,17 +14,14 @@ import (
 
 // spare is a readable copy of some snapshot.
 type spare struct {
-	path  string
-	data  []byte
-	state *state.State
+	path string
+	snapshot
 }
 
 func (s *site) spares() (spares []spare) {
 	for _, path := range s.Traits().Spares {
-		if data, _, err := readFile(path); err == nil {
-			if decoded, err := state.Decode(data); err == nil {
-				spares = append(spares, spare{path, data, decoded})
-			}
+		if found, err := readSnapshot(path); err == nil {
+			spares = append(spares, spare{path, found})
 		}
 	}
 	return spares

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// openShared opens a file that may be renamed over or removed while it is open.
+// openShared opens a file that may be removed while it is open.
 func openShared(path string, flag int, mode fs.FileMode) (*os.File, error) {
 	return os.OpenFile(path, flag, mode)
 }

@@ -9,15 +9,18 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// openShared opens a file that may be renamed over or removed while it is open,
-// which files opened through a root allow.
-func openShared(path string, flag int, mode fs.FileMode) (*os.File, error) {
+// openShared opens a file that may be removed while it is open, which files opened through a root allow.
+func openShared(path string, flag int, mode fs.FileMode) (file *os.File, err error) {
 	root, err := os.OpenRoot(filepath.Dir(path))
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	return root.OpenFile(filepath.Base(path), flag, mode)
+	err = patiently(func() (err error) {
+		file, err = root.OpenFile(filepath.Base(path), flag, mode)
+		return err
+	})
+	return file, err
 }
 
 // lockedByte lies inside the range that OpenTofu locks, and far past the

@@ -89,20 +89,20 @@ func (l *fileLog) survey(file *os.File) (entries []journal.Entry, now *fileLog, 
 }
 
 // exclusively keeps every other writer of the file waiting, in any process.
-func (l *fileLog) exclusively(work func(*os.File) error) error {
+func (l *fileLog) exclusively(work func(*turn) error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	file, _, err := openLocked(l.path, modeLike(l.like), true)
+	turn, err := takeTurn(l.path, modeLike(l.like))
 	if err != nil {
 		return err
 	}
-	defer closeLocked(file)
-	defer l.removeIfEmpty(file)
-	return work(file)
+	defer turn.end()
+	defer l.removeIfEmpty(turn)
+	return work(turn)
 }
 
 func (l *fileLog) Append(_ context.Context, entry journal.Entry) error {
-	return l.exclusively(func(file *os.File) error { return l.appendTo(file, entry) })
+	return l.exclusively(func(t *turn) error { return l.appendTo(t.file, entry) })
 }
 
 func (l *fileLog) appendTo(file *os.File, entry journal.Entry) error {
@@ -144,9 +144,10 @@ func writeDurably(file *os.File, data []byte, offset int64) error {
 	return syncDir(file.Name())
 }
 
-func (l *fileLog) removeIfEmpty(file *os.File) {
-	if size, err := file.Seek(0, io.SeekEnd); err == nil && size == 0 && isAt(file, l.path) {
-		_ = os.Remove(l.path) // an empty journal is only untidy
+func (l *fileLog) removeIfEmpty(t *turn) {
+	if size, err := t.file.Seek(0, io.SeekEnd); err == nil && size == 0 && isAt(t.file, l.path) {
+		t.letGo()
+		_ = removeFile(l.path) // an empty journal is only untidy
 	}
 }
 
@@ -154,11 +155,11 @@ func (l *fileLog) removeIfEmpty(file *os.File) {
 func (l *fileLog) Follows(context.Context, string) (bool, error) { return false, nil }
 
 func (l *fileLog) Remove(_ context.Context, names []string) error {
-	return l.exclusively(func(file *os.File) error { return l.removeFrom(file, names) })
+	return l.exclusively(func(t *turn) error { return l.removeFrom(t, names) })
 }
 
-func (l *fileLog) removeFrom(file *os.File, names []string) error {
-	entries, _, same, err := l.survey(file)
+func (l *fileLog) removeFrom(t *turn, names []string) error {
+	entries, _, same, err := l.survey(t.file)
 	if err != nil {
 		return err
 	}
@@ -174,8 +175,9 @@ func (l *fileLog) removeFrom(file *os.File, names []string) error {
 	for _, entry := range entries {
 		kept = append(kept, entry.Data...)
 	}
+	t.letGo()
 	if len(kept) == 0 {
-		err = errors.Join(os.Remove(l.path), removeFile(l.path+".part"))
+		err = errors.Join(removeFile(l.path), removeFile(l.path+".part"))
 	} else {
 		err = replaceFile(l.path, kept, modeLike(l.like))
 	}

@@ -20,7 +20,11 @@ const privateMode fs.FileMode = 0o600
 
 // readFile returns a file's bytes as they are. A missing file is no error.
 func readFile(path string) (data []byte, exists bool, err error) {
-	file, err := os.Open(path)
+	var file *os.File
+	err = patiently(func() (err error) {
+		file, err = os.Open(path)
+		return err
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, false, nil
 	}
@@ -77,7 +81,7 @@ func replaceFile(path string, data []byte, mode fs.FileMode) error {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(part, path)
+		err = patiently(func() error { return os.Rename(part, path) })
 	}
 	if err != nil {
 		return errors.Join(err, removeFile(part))
@@ -86,7 +90,7 @@ func replaceFile(path string, data []byte, mode fs.FileMode) error {
 }
 
 func removeFile(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+	if err := patiently(func() error { return os.Remove(path) }); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -111,15 +115,18 @@ func syncDir(path string) error {
 var errFileLocked = errors.New("the file is locked")
 
 // openLocked opens a file, making it if need be, and locks it. The holder before
-// may have removed or replaced it, and then it starts over.
+// may have replaced it, or removed it or its directory, and then it starts over.
 func openLocked(path string, mode fs.FileMode, wait bool) (file *os.File, created bool, err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, false, err
-	}
 	for {
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return nil, false, err
+		}
 		file, err = openShared(path, os.O_RDWR, mode)
 		if created = errors.Is(err, fs.ErrNotExist); created {
 			file, err = openShared(path, os.O_RDWR|os.O_CREATE, mode)
+		}
+		if errors.Is(err, fs.ErrNotExist) && isMissing(filepath.Dir(path)) {
+			continue
 		}
 		if err != nil {
 			return nil, false, err
@@ -133,6 +140,11 @@ func openLocked(path string, mode fs.FileMode, wait bool) (file *os.File, create
 		}
 		closeLocked(file)
 	}
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func isAt(file *os.File, path string) bool {
@@ -159,11 +171,12 @@ func (c fileCell) Read(context.Context) (Blob, error) {
 }
 
 func (c fileCell) Write(ctx context.Context, data []byte, version string) (string, error) {
-	file, _, err := openLocked(c.path, privateMode, true)
+	turn, err := takeTurn(c.path, privateMode)
 	if err != nil {
 		return "", err
 	}
-	defer closeLocked(file)
+	defer turn.end()
+	turn.letGo()
 	current, err := c.Read(ctx)
 	if err != nil {
 		return "", err

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -70,11 +69,15 @@ func (s *site) load(ctx context.Context, accept tolerance) (*loaded, error) {
 		if err != nil {
 			return nil, err
 		}
+		refugees, err := s.readLog(ctx, s.usedRefuge())
+		if err != nil {
+			return nil, err
+		}
 		blob, err := retried(ctx, s.retry, s.Snapshot().Read)
 		if err != nil {
 			return nil, err
 		}
-		found, err := s.assemble(ctx, blob, stored, nearby, accept)
+		found, err := s.assemble(ctx, blob, stored, nearby, refugees, accept)
 		if err == nil && len(found.warnings) == 0 && (!found.Foreign || len(stored)+len(nearby) == 0) {
 			return found, nil
 		}
@@ -104,21 +107,21 @@ func names(entries []journal.Entry) (names []string) {
 	return names
 }
 
-func (s *site) assemble(ctx context.Context, blob Blob, stored, nearby []journal.Entry, accept tolerance) (*loaded, error) {
-	found := &loaded{blob: blob, log: s.log, entries: map[Log][]string{s.log: names(stored), s.nearby: names(nearby)}}
+func (s *site) assemble(ctx context.Context, blob Blob, stored, nearby, refugees []journal.Entry, accept tolerance) (*loaded, error) {
+	found := &loaded{blob: blob, log: s.log, entries: map[Log][]string{s.log: names(stored), s.nearby: names(nearby), s.refuge: names(refugees)}}
 	var err error
-	if found.journal, err = journal.Parse(stored, nearby); err != nil {
+	if found.journal, err = journal.Parse(stored, slices.Concat(nearby, refugees)); err != nil {
 		return nil, journalDamage(err)
 	}
 	if !found.journal.Unfinished() && slices.ContainsFunc(nearby, func(e journal.Entry) bool { return journal.Number(e.Name) > 0 }) {
 		found.log = s.nearby
 		late := slices.DeleteFunc(slices.Clone(stored), func(e journal.Entry) bool { return journal.Number(e.Name) > 0 })
 		found.entries[s.log] = names(late)
-		if found.journal, err = journal.Parse(nearby, late); err != nil {
+		if found.journal, err = journal.Parse(nearby, slices.Concat(late, refugees)); err != nil {
 			return nil, journalDamage(err)
 		}
 	}
-	if err := s.decodeSnapshot(ctx, found, accept); err != nil {
+	if err := s.loadSnapshot(ctx, found, accept); err != nil {
 		return nil, err
 	}
 	if found.Replayed, err = found.journal.Replay(found.snapshot, found.hash); err != nil {
@@ -143,17 +146,17 @@ func journalDamage(err error) error {
 		WithFix("Put back a sound copy. Failing that, move the whole journal aside and import the objects that it names: it is readable text.")
 }
 
-func (s *site) decodeSnapshot(ctx context.Context, found *loaded, accept tolerance) error {
-	var err error
-	found.hash = journal.Hash(found.blob.Data)
-	if found.snapshot, err = state.Decode(found.blob.Data); err != nil {
+func (s *site) loadSnapshot(ctx context.Context, found *loaded, accept tolerance) error {
+	stored, err := decodeSnapshot(found.blob.Data)
+	if err != nil {
 		return s.standIn(ctx, found, err, accept)
 	}
+	found.snapshot, found.hash = stored.state, stored.anchor().Hash
 	if found.journal.Unfinished() && !found.journal.Names(found.hash) {
 		// A server or an editor may have changed only the layout.
-		var plain bytes.Buffer
-		if state.Encode(&plain, found.snapshot) == nil && found.journal.Names(journal.Hash(plain.Bytes())) {
-			found.hash = journal.Hash(plain.Bytes())
+		plain, err := encodeSnapshot(stored.state)
+		if err == nil && found.journal.Names(plain.anchor().Hash) {
+			found.hash = plain.anchor().Hash
 		}
 	}
 	if found.blob.Suspect != nil {

@@ -52,8 +52,11 @@ func (b localBackend) Workspaces(context.Context) (names []string, err error) {
 
 func (b localBackend) Store(workspace string) (Store, error) {
 	s := &localStore{source: b.Path}
+	dir := filepath.Join(b.WorkspaceDir, workspace)
+	_, err := os.Stat(dir)
+	s.declared = err == nil
 	if workspace != DefaultWorkspace && !b.Override {
-		s.dir = filepath.Join(b.WorkspaceDir, workspace)
+		s.dir, s.dropDir = dir, !s.declared
 		s.source = filepath.Join(s.dir, stateFileName)
 	}
 	s.path = cmp.Or(b.OutPath, s.source)
@@ -88,7 +91,9 @@ type localStore struct {
 	path, backup string
 	// dir is the workspace's own directory, if it has one.
 	dir string
-	log *fileLog
+	// declared says that the workspace had a directory when it was reached.
+	declared bool
+	log      *fileLog
 
 	mu sync.Mutex
 	// source is read instead of path until the first write, unless it is "".
@@ -97,6 +102,8 @@ type localStore struct {
 	locked   *os.File
 	created  bool
 	backedUp bool
+	// dropDir says to remove dir on unlocking if it is empty, since it would be listed as a workspace.
+	dropDir bool
 	// tore says that this store's last overwrite stopped part of the way.
 	tore bool
 }
@@ -110,7 +117,7 @@ func (s *localStore) Traits() Traits {
 		spares = append(spares, s.backup)
 	}
 	identity, _ := filepath.Abs(s.path) // without a working directory nothing else works either
-	return Traits{Location: s.path, Identity: identity, Spares: spares}
+	return Traits{Location: s.path, Identity: identity, Spares: spares, Declared: s.declared}
 }
 
 func (s *localStore) Snapshot() Cell                           { return localSnapshot{s} }

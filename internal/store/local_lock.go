@@ -73,5 +73,8 @@ func (l localLock) Unlock(context.Context, Lock) error {
 	}
 	closeLocked(l.locked)
 	l.locked, l.created = nil, false
+	if l.dropDir {
+		_ = os.Remove(l.dir) // it stays if it holds anything
+	}
 	return err
 }

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"belay/internal/journal"
 	"belay/internal/state"
@@ -43,7 +45,7 @@ func (s localSnapshot) Write(_ context.Context, data []byte, version string) (st
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Writers that do not take the state's lock still take turns here.
-	return journal.Hash(data), s.log.exclusively(func(*os.File) error { return s.write(data, version) })
+	return journal.Hash(data), s.log.exclusively(func(*turn) error { return s.write(data, version) })
 }
 
 func (s localSnapshot) write(data []byte, version string) error {
@@ -85,7 +87,7 @@ func (s localSnapshot) preserve(current []byte) error {
 	if s.backedUp {
 		return nil
 	}
-	_, err := state.Decode(current)
+	_, err := decodeSnapshot(current)
 	switch {
 	case errors.Is(err, state.ErrEmpty):
 		return s.keepOldBackup()
@@ -103,7 +105,7 @@ func (s localSnapshot) preserve(current []byte) error {
 // keepOldBackup copies a backup that has lost its state, before later runs replace it.
 func (s localSnapshot) keepOldBackup() error {
 	data, _, err := readFile(s.path + ".backup")
-	if old, invalid := state.Decode(data); err == nil && invalid == nil && managed(old) > 0 {
+	if old, invalid := decodeSnapshot(data); err == nil && invalid == nil && managed(old.state) > 0 {
 		err = replaceFile(freeName(s.path+".backup.kept"), data, modeLike(s.path+".backup"))
 	}
 	s.backedUp = err == nil
@@ -157,8 +159,25 @@ func (s localSnapshot) tidy() error {
 }
 
 func (s localSnapshot) Delete(context.Context) error {
-	if s.dir != "" {
-		return os.RemoveAll(s.dir)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.dir == "" {
+		return removeFile(s.path)
 	}
-	return removeFile(s.path)
+	entries, err := os.ReadDir(s.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(s.dir, entry.Name())))
+	}
+	if err != nil {
+		return err
+	}
+	if s.locked == nil {
+		return removeFile(s.dir)
+	}
+	// On Windows the locked file may stay in the directory until it is closed.
+	s.dropDir = true
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/google/uuid"
 
@@ -70,63 +69,4 @@ func replace(ctx context.Context, backend Backend, options Options, with journal
 	}
 	s.Append(journal.Record{Edits: state.Diff(current, with.State), Summary: &with.State.Summary})
 	return append(diags, s.Close(ctx)...)
-}
-
-// Migrate copies the workspace named in options to a workspace of another
-// backend, with its journal, doubts and documents. It holds both locks, leaves
-// the source as it is, and refuses what Replace refuses: with overwrite, only an older state.
-func Migrate(ctx context.Context, from Backend, options Options, to Backend, toWorkspace string, overwrite bool) diag.List {
-	source, diags := Open(ctx, from, options)
-	if diags.HasErrors() {
-		return diags
-	}
-	options.Workspace = toWorkspace
-	diags.Add(source.copyTo(ctx, to, options, overwrite)...)
-	return append(diags, source.Close(ctx)...)
-}
-
-func (s *Session) copyTo(ctx context.Context, to Backend, options Options, overwrite bool) diag.List {
-	target, diags := reach(to, options.Workspace)
-	if diags.HasErrors() {
-		return diags
-	}
-	defer target.Close()
-	if target.Traits().Identity == s.site.Traits().Identity {
-		return nil
-	}
-	if view := s.View(); view.State.Lineage != "" || view.Head != "" || len(view.State.Objects) > 0 {
-		objections := []objection{older}
-		if !overwrite {
-			objections = append(objections, unrelated)
-		}
-		const fix = "To use the state that is there, move any local copy of the other away, and run:\n  belay init -reconfigure"
-		if diags = replace(ctx, to, options, view, acceptEmpty, fix, objections...); diags.HasErrors() {
-			return diags
-		}
-	}
-	return append(diags, diag.FromError("Cannot copy the records beside the state", copyDocuments(ctx, s.site, target))...)
-}
-
-func copyDocuments(ctx context.Context, from, to *site) error {
-	stack, err := from.readDocument(ctx, StackDocument)
-	if err == nil && stack != nil {
-		err = to.updateDocument(ctx, StackDocument, func([]byte) ([]byte, error) { return stack, nil })
-	}
-	if err != nil {
-		return err
-	}
-	// A history that cannot be read was reported when the source was opened.
-	earlier, _ := from.readHistory(ctx)
-	if len(earlier) == 0 {
-		return nil
-	}
-	return to.updateDocument(ctx, historyDocument, func(old []byte) ([]byte, error) {
-		runs, err := decodeHistory(old)
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, earlier...)
-		slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
-		return encodeHistory(slices.CompactFunc(runs, func(a, b Run) bool { return a.ID == b.ID }))
-	})
 }

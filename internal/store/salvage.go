@@ -1,18 +1,15 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"belay/internal/diag"
 	"belay/internal/journal"
-	"belay/internal/state"
 )
 
 // salvage saves what cannot join the chain as evidence beside it: in the store
@@ -51,12 +48,18 @@ func (c *chain) appendLate(ctx context.Context, segment journal.Segment) bool {
 	}
 	// An attempt that seems to fail may land, and a later fold by this writer accounts for it.
 	c.covers.Add(entry.Name, c.writer)
-	for _, log := range []Log{c.log, c.site.nearby} {
-		if log != nil && c.put(ctx, log, entry) == nil {
-			c.account(log, entry.Name)
-			c.stranded = c.stranded || log == c.site.nearby
-			return true
+	for _, log := range []Log{c.log, c.site.nearby, c.site.refuge} {
+		if log == nil || c.put(ctx, log, entry) != nil {
+			continue
 		}
+		c.account(log, entry.Name)
+		switch log {
+		case c.site.nearby:
+			c.stranded = c.site.nearbyPath("journal")
+		case c.site.refuge:
+			c.stranded = c.site.refuge.path
+		}
+		return true
 	}
 	return false
 }
@@ -79,8 +82,8 @@ func (s *Session) giveUp(ctx context.Context, c cut, cause error) diag.Diagnosti
 	switch {
 	case !saved:
 		detail += " The journal could not take this run's last results, so the next run has them as doubts."
-	case s.chain.weak || s.chain.stranded:
-		detail += fmt.Sprintf(" This run's last results are only on this machine, in %s: a run elsewhere does not find them.", s.site.nearbyPath("journal"))
+	case s.chain.weak || s.chain.stranded != "":
+		detail += fmt.Sprintf(" This run's last results are only on this machine, in %s: a run elsewhere does not find them.", cmp.Or(s.chain.stranded, s.site.nearbyPath("journal")))
 	default:
 		detail += " What this run finished is kept in the journal, where the next run finds it."
 	}
@@ -124,22 +127,4 @@ func (s *Session) unsavedObjects() string {
 		return ""
 	}
 	return " These objects exist and are recorded nowhere:" + list.String()
-}
-
-// saveErrored writes a state under the given name, or a numbered one if an earlier run took that.
-func saveErrored(path string, s *state.State) (string, error) {
-	var data bytes.Buffer
-	if err := state.Encode(&data, s); err != nil {
-		return "", err
-	}
-	path = freeName(path)
-	return path, replaceFile(path, data.Bytes(), privateMode)
-}
-
-func freeName(path string) string {
-	for n, name := 1, path; ; n, name = n+1, fmt.Sprintf("%s.%d", path, n) {
-		if _, err := os.Lstat(name); err != nil {
-			return name
-		}
-	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"belay/internal/diag"
 	"belay/internal/journal"
+	"belay/internal/state"
 )
 
 // Options say how to open a workspace.
@@ -45,6 +46,11 @@ type Session struct {
 	// chain belongs to the flusher, and to Close once that has ended.
 	chain     *chain
 	chronicle *chronicle
+	existed   bool
+
+	// checker reads each record back before it is accepted.
+	checking sync.Mutex
+	checker  *state.Decoder
 
 	mu      sync.Mutex
 	ledger  *journal.Ledger
@@ -75,7 +81,11 @@ type pendingRecord struct {
 
 // Open locks a workspace and reads it. Unless there are errors, the session must be closed.
 func Open(ctx context.Context, backend Backend, options Options) (*Session, diag.List) {
-	return open(ctx, backend, options, acceptSound)
+	s, diags := open(ctx, backend, options, acceptSound)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	return s, append(diags, s.mentionErrored()...)
 }
 
 func open(ctx context.Context, backend Backend, options Options, accept tolerance) (*Session, diag.List) {
@@ -88,8 +98,10 @@ func open(ctx context.Context, backend Backend, options Options, accept toleranc
 	if diags.HasErrors() {
 		return nil, diags
 	}
+	site.refuge = &fileLog{path: options.ErroredPath + "." + site.fileName("journal")}
 	s := &Session{
-		site: site, options: options, touches: journal.Touches{}, flushed: make(chan struct{}),
+		checker: state.NewDecoder(),
+		site:    site, options: options, touches: journal.Touches{}, flushed: make(chan struct{}),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
 	}
 	var tookOver bool
@@ -104,7 +116,7 @@ func open(ctx context.Context, backend Backend, options Options, accept toleranc
 	if err != nil {
 		return nil, append(diag.FromError(cannotRead, err), s.release(context.WithoutCancel(ctx))...)
 	}
-	s.ledger = found.Ledger
+	s.ledger, s.existed = found.Ledger, site.exists(options.Workspace, found)
 	s.chronicle, diags = newChronicle(ctx, site, s.chain.writer, options, found)
 	go s.flushLoop(context.WithoutCancel(ctx))
 	return s, append(found.warnings, diags...)
@@ -144,7 +156,7 @@ func (s *Session) View() journal.View {
 // that. What the records refer to must not change afterwards.
 func (s *Session) Append(records ...journal.Record) {
 	for _, record := range records {
-		encoded, err := journal.EncodeRecord(record)
+		encoded, err := s.encode(record)
 		s.mu.Lock()
 		switch {
 		case s.closed:
@@ -157,6 +169,18 @@ func (s *Session) Append(records ...journal.Record) {
 		s.mu.Unlock()
 	}
 	signal(s.wake)
+}
+
+// encode refuses a record that does not read back, since it would keep every later run from the whole journal.
+func (s *Session) encode(record journal.Record) (json.RawMessage, error) {
+	encoded, err := journal.EncodeRecord(record)
+	if err != nil {
+		return nil, err
+	}
+	s.checking.Lock()
+	defer s.checking.Unlock()
+	_, err = journal.DecodeRecord(s.checker, encoded)
+	return encoded, err
 }
 
 func (s *Session) accept(record pendingRecord) {

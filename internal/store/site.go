@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 
 	"belay/internal/diag"
@@ -19,6 +20,9 @@ type site struct {
 	log Log
 	// nearby is the journal on this machine for a remote store, or nil.
 	nearby Log
+	// refuge takes the late segments that no other log does, as when the state's disk
+	// is full. It lies beside the errored state, so only a session has one.
+	refuge *fileLog
 	// hidden says that the store has a journal that could not be read.
 	hidden bool
 }
@@ -43,7 +47,23 @@ func (s *site) nearbyPath(kind string) string {
 	if s.Traits().DataDir == "" {
 		return ""
 	}
-	return filepath.Join(s.Traits().DataDir, "belay", journal.Hash([]byte(s.Traits().Identity))[:16]+"."+kind)
+	return filepath.Join(s.Traits().DataDir, "belay", s.fileName(kind))
+}
+
+// fileName tells what this machine keeps for one state from what it keeps for others.
+func (s *site) fileName(kind string) string {
+	return journal.Hash([]byte(s.Traits().Identity))[:16] + "." + kind
+}
+
+// usedRefuge returns the refuge if some run has left anything there, or else nil.
+func (s *site) usedRefuge() Log {
+	if s.refuge == nil {
+		return nil
+	}
+	if _, err := os.Stat(s.refuge.path); err != nil {
+		return nil
+	}
+	return s.refuge
 }
 
 // readLog takes a log that is absent or forbidden for an empty one.

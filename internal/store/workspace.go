@@ -31,6 +31,30 @@ func Workspaces(ctx context.Context, backend Backend) ([]string, diag.List) {
 	return append([]string{DefaultWorkspace}, slices.Compact(names)...), nil
 }
 
+func isDefault(workspace string) bool { return cmp.Or(workspace, DefaultWorkspace) == DefaultWorkspace }
+
+// Exists reports whether a workspace has been made or written. One that cannot be read counts as made.
+func Exists(ctx context.Context, backend Backend, workspace string) bool {
+	if isDefault(workspace) {
+		return true
+	}
+	site, diags := reach(backend, workspace)
+	if diags.HasErrors() {
+		return true
+	}
+	defer site.Close()
+	found, err := site.load(ctx, acceptSound)
+	return err != nil || site.exists(workspace, found)
+}
+
+// Existed is what Exists was when the session was opened.
+func (s *Session) Existed() bool { return s.existed }
+
+// exists does not ask for the list of workspaces, to which taking a lock can add.
+func (s *site) exists(workspace string, found *loaded) bool {
+	return isDefault(workspace) || s.Traits().Declared || found.hash != "" || found.journal.Unfinished()
+}
+
 // HoldsWork reports whether a log makes a workspace of a name that has no snapshot,
 // as during its first run. A finished one is what OpenTofu leaves of a deleted workspace.
 func HoldsWork(ctx context.Context, log Log) (bool, error) {
@@ -60,7 +84,7 @@ func CreateWorkspace(ctx context.Context, backend Backend, options Options) diag
 // DeleteWorkspace removes the workspace named in options, with its journal and
 // documents. Without force it refuses one that has objects or doubts.
 func DeleteWorkspace(ctx context.Context, backend Backend, options Options, force bool) diag.List {
-	if cmp.Or(options.Workspace, DefaultWorkspace) == DefaultWorkspace {
+	if isDefault(options.Workspace) {
 		return diag.Errorf(nil, "Cannot delete the default workspace", "The default workspace always exists.").List()
 	}
 	accept := acceptSound
@@ -102,7 +126,7 @@ func (c *chain) checkUntouched(ctx context.Context) error {
 
 // erase removes the snapshot last, so that what an interruption leaves is still a workspace.
 func (s *site) erase(ctx context.Context) error {
-	for _, log := range []Log{s.log, s.nearby} {
+	for _, log := range []Log{s.log, s.nearby, s.usedRefuge()} {
 		entries, err := s.readLog(ctx, log)
 		if err == nil && len(entries) > 0 {
 			err = s.retry.do(ctx, func(ctx context.Context) error { return log.Remove(ctx, names(entries)) })

@@ -95,7 +95,8 @@ func (s *Server) ConnectThrough(network Network) *Client { return &Client{server
 // that the next run takes over at once unless the server has HideIdle.
 //
 // Its sessions must still be closed, to end their goroutines. That fails, and
-// writes files at their ErroredPath that a dead process would not have left.
+// writes files at their ErroredPath that a dead process would not have left, so
+// give the next run another path.
 func (c *Client) Kill() {
 	c.server.mu.Lock()
 	defer c.server.mu.Unlock()
