@@ -40,19 +40,22 @@ func (t target) String() string {
 
 // Why an endpoint cannot be probed.
 const (
-	needsRun    = "it depends on a resource, a module's output, or a variable that is not set"
-	unreadURL   = "it is not a URL or a host and port"
-	throughSSH  = "it is reached through SSH"
-	unknownPort = "its port is not known"
-	otherProxy  = "it is reached through a proxy that doctor cannot use"
+	needsRun        = "it depends on a resource, a module's output, or a variable that is not set"
+	unreadURL       = "it is not a URL or a host and port"
+	throughSSH      = "it is reached through SSH"
+	throughCloudSQL = "it names a Cloud SQL instance, whose address only Google's API gives"
+	unknownPort     = "its port is not known"
+	otherProxy      = "it is reached through a proxy that doctor cannot use"
 )
 
 // target reads an address. It returns neither result for text that names no place, such as a region.
 func (c client) target(text string) (_ target, obstacle string) {
-	port := c.arguments["port"]
+	port, scheme := c.arguments["port"], c.arguments["scheme"]
 	hasScheme := strings.Contains(text, "://")
 	switch {
-	case !hasScheme && port.unknown():
+	case scheme.text() == "gcppostgres", strings.HasPrefix(text, "cloudsql://"):
+		return target{}, throughCloudSQL
+	case !hasScheme && port.unknown(), scheme.unknown() && c.address.Provider.Type == "postgresql":
 		return target{}, needsRun
 	case path.IsAbs(text) && c.address.Provider.Type == "postgresql":
 		return target{network: "unix", address: path.Join(text, ".s.PGSQL."+cmp.Or(port.text(), c.profile.port))}, ""
