@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"belay/internal/backoff"
 	"belay/internal/diag"
 )
 
@@ -76,10 +77,11 @@ func (s *site) acquire(ctx context.Context, options Options) (held holdings, too
 func (c *contender) take(ctx context.Context, locker Locker, lock Lock) (time.Time, error) {
 	var vigil vigil
 	var challenged *Holder
-	for began, told := time.Now(), false; ; {
+	var held *HeldError
+	began := time.Now()
+	for try := range lockPauses.Tries(ctx) {
 		asked := time.Now()
 		err := c.retry.do(ctx, func(ctx context.Context) error { return locker.Lock(ctx, lock) })
-		held := new(HeldError)
 		if !errors.As(err, &held) {
 			return asked, err
 		}
@@ -101,14 +103,35 @@ func (c *contender) take(ctx context.Context, locker Locker, lock Lock) (time.Ti
 		} else if (length == 0 || liveness == Alive) && !time.Now().Before(c.deadline) {
 			return asked, err
 		}
-		if !told {
-			told = true
+		if try.Earlier == 0 {
 			c.Notify(diag.Warningf(nil, "Waiting for the state lock", "%s is locked by %s.%s", c.location, holder, leaseNote(length)))
 		}
-		if sleep(ctx, pollInterval(length)) != nil {
-			return asked, held
+		try.Pause = c.shorten(try.Pause, holder, vigil.since)
+	}
+	return began, held
+}
+
+// lockPauses spares a server that limits its clients, and a table with little capacity.
+var lockPauses = backoff.Schedule{First: time.Second, Longest: 16 * time.Second}
+
+// shorten cuts a pause, so that the next look comes when it can tell something.
+// The holder's lease has been the same since the given time.
+func (c *contender) shorten(pause time.Duration, holder Holder, since time.Time) time.Duration {
+	length := holder.Lease.Length()
+	limits := []time.Duration{time.Until(c.deadline)}
+	if length > 0 {
+		limits = append(limits, length/3, length-max(holder.Idle, time.Since(since)))
+	}
+	// A look at a file, or through a connection that is open anyway, costs next to nothing.
+	if holder.Bound {
+		limits = append(limits, pollInterval(length))
+	}
+	for _, limit := range limits {
+		if limit > 0 {
+			pause = min(pause, limit)
 		}
 	}
+	return pause
 }
 
 func leaseNote(length time.Duration) string {

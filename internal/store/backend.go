@@ -123,11 +123,22 @@ type TransientError struct{ Err error }
 func (e TransientError) Error() string { return e.Err.Error() }
 func (e TransientError) Unwrap() error { return e.Err }
 
+// PostponedError is a failure after which the server asked to be left alone for a time.
+type PostponedError struct {
+	Err  error
+	Wait time.Duration
+}
+
+func (e PostponedError) Error() string { return e.Err.Error() }
+func (e PostponedError) Unwrap() error { return e.Err }
+
 // Retry bounds the attempts at one operation.
 type Retry struct {
 	Attempts int
 	// The wait between attempts doubles from MinWait to MaxWait.
 	MinWait, MaxWait time.Duration
+	// MaxPostponement is the longest wait that a server may ask for in place of that.
+	MaxPostponement time.Duration
 	// Timeout bounds each attempt, unless it is zero.
 	Timeout time.Duration
 }
@@ -141,6 +152,9 @@ func (r Retry) do(ctx context.Context, attempt func(context.Context) error) (err
 		err = r.once(ctx, attempt)
 		if !errors.As(err, new(TransientError)) || try.Earlier+1 >= r.Attempts {
 			break
+		}
+		if postponed, ok := errors.AsType[PostponedError](err); ok {
+			try.Pause = max(try.Pause, min(postponed.Wait, r.MaxPostponement))
 		}
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"belay/internal/backoff"
 	"belay/internal/diag"
 	"belay/internal/journal"
 	"belay/internal/state"
@@ -19,24 +20,41 @@ const (
 	linger, longestLinger = 10 * time.Millisecond, 100 * time.Millisecond
 	// foldShare keeps folding to one part in this many of a run.
 	foldShare = 10
-	// weakFoldEvery applies where only the snapshot outlives this machine.
-	weakFoldEvery = time.Second
+	// soonestWeakFold applies where only the snapshot outlives this machine.
+	soonestWeakFold = time.Second
 )
+
+// snapshotCount is how many snapshots a run has written, and when the last.
+type snapshotCount struct {
+	written int
+	last    time.Time
+}
+
+// weakFoldDelay is the wait for a fold where only the snapshot outlives this machine.
+// A server may keep every snapshot, so the gaps between them grow to the usual one.
+func (c snapshotCount) weakFoldDelay(usual time.Duration) time.Duration {
+	gap := backoff.Schedule{First: soonestWeakFold, Longest: usual}.Pause(c.written)
+	return min(usual, max(soonestWeakFold, time.Until(c.last.Add(gap))))
+}
 
 // flushLoop is the only writer until the session closes.
 func (s *Session) flushLoop(ctx context.Context) {
 	defer close(s.done)
 	var foldDue <-chan time.Time
 	var flushCost, foldCost time.Duration
+	var snapshots snapshotCount
 	for {
 		select {
 		case <-s.stop:
 			return
 		case <-foldDue:
 			foldDue = nil
-			began := time.Now()
+			began, serial := time.Now(), s.chain.anchor.Serial
 			s.step(ctx, true)
 			foldCost = time.Since(began)
+			if s.chain.anchor.Serial != serial {
+				snapshots = snapshotCount{snapshots.written + 1, time.Now()}
+			}
 			s.chronicle.update(ctx, s.progress(true))
 		case <-s.wake:
 			s.gather(flushCost)
@@ -53,7 +71,7 @@ func (s *Session) flushLoop(ctx context.Context) {
 		if foldDue == nil && s.unfolded() {
 			every := s.options.FoldEvery
 			if s.chain.weak {
-				every = min(every, weakFoldEvery)
+				every = snapshots.weakFoldDelay(every)
 			}
 			foldDue = time.After(max(every, (foldShare-1)*foldCost))
 		}

@@ -58,7 +58,7 @@ func New(_ context.Context, r *settings.Reader) store.Backend {
 		header: readHeader(r), dataDir: r.DataDir,
 		retry: store.Retry{
 			Attempts: r.Count("retry_max", 2, variable("retry_max")) + 1, Timeout: store.DefaultRetry.Timeout,
-			MinWait: seconds("retry_wait_min", 1), MaxWait: seconds("retry_wait_max", 30),
+			MinWait: seconds("retry_wait_min", 1), MaxWait: seconds("retry_wait_max", 30), MaxPostponement: 10 * time.Minute,
 		},
 	}
 	if r.String("address", variable("address")) == "" {

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"belay/internal/backoff"
 	"belay/internal/journal"
 	"belay/internal/store"
 )
@@ -96,8 +97,9 @@ func (r *remote) send(ctx context.Context, to endpoint, body []byte, expected ..
 	}
 	defer response.Body.Close()
 	if status := response.StatusCode; !slices.Contains(expected, status) {
-		return reply{}, fail(fmt.Errorf("the server answered %d %s", status, http.StatusText(status)),
+		err := fail(fmt.Errorf("the server answered %d %s", status, http.StatusText(status)),
 			status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented)
+		return reply{}, store.PostponedError{Err: err, Wait: backoff.RetryAfter(response.Header)}
 	}
 	data, err := store.ReadLimited(response.Body, response.ContentLength, "the reply")
 	if err != nil {
