@@ -59,6 +59,12 @@ func TestFakeS3WithBothLocks(t *testing.T) {
 	}})
 }
 
+func TestFakeS3WithBareETags(t *testing.T) {
+	server := fakestore.NewS3(t)
+	server.WantBareETags()
+	conform(t, target{backend: "s3", config: func(_ *testing.T, name string) map[string]any { return server.Config(name) }})
+}
+
 func TestHTTP(t *testing.T) {
 	server := fakestore.NewHTTP(t)
 	conform(t, target{backend: "http", weak: true, config: func(_ *testing.T, name string) map[string]any { return server.Config(name) }})

@@ -28,6 +28,7 @@ const parallelRequests = 16
 var (
 	errMissing        = errors.New("no such key")
 	errNotImplemented = errors.New("not implemented")
+	errNoTable        = errors.New("these credentials have no use of the table")
 )
 
 // kindError gives an error a kind, and leaves its text alone.
@@ -62,6 +63,8 @@ func (b *backend) explain(action string, err error) error {
 		return kindError{plain, errNotImplemented}
 	case code == "AccessDenied", code == "Forbidden":
 		return kindError{plain, store.ErrUnsupported}
+	case code == "AccessDeniedException", code == "ResourceNotFoundException":
+		return kindError{plain, errNoTable}
 	case code == "ExpiredToken", code == "ExpiredTokenException", code == "TokenRefreshRequired":
 		if b.credentials != nil {
 			b.credentials.Invalidate()
@@ -122,7 +125,7 @@ func (b *backend) etag(ctx context.Context, key string) (string, error) {
 // put writes an object if it has the given ETag, or with "" if it is missing, or with nil regardless.
 func (b *backend) put(ctx context.Context, key string, data []byte, tags string, etag *string) (string, error) {
 	input := &awss3.PutObjectInput{
-		Bucket: &b.bucket, Key: &key, Body: bytes.NewReader(data), ContentType: new("application/json"),
+		Bucket: &b.bucket, Key: &key, ContentType: new("application/json"),
 		ACL: types.ObjectCannedACL(b.acl), Tagging: optional(tags),
 		ServerSideEncryption: types.ServerSideEncryption(b.method), SSEKMSKeyId: optional(b.kmsKey),
 		SSECustomerAlgorithm: b.algorithm, SSECustomerKey: b.customerKey, SSECustomerKeyMD5: b.customerKeyMD5,
@@ -131,39 +134,47 @@ func (b *backend) put(ctx context.Context, key string, data []byte, tags string,
 		sum := sha256.Sum256(data)
 		input.ChecksumSHA256 = new(base64.StdEncoding.EncodeToString(sum[:]))
 	}
-	if etag != nil {
-		if input.IfMatch = optional(*etag); *etag == "" {
-			input.IfNoneMatch = new("*")
+	var written string
+	send := func(ifMatch string) error {
+		input.Body, input.IfMatch = bytes.NewReader(data), optional(ifMatch)
+		got, err := b.s3.PutObject(ctx, input)
+		if err == nil {
+			written = aws.ToString(got.ETag)
 		}
+		err = b.explain("write "+b.url(key), err)
+		if errors.Is(err, errMissing) && ifMatch != "" {
+			return kindError{err, store.ErrConflict}
+		}
+		return err
 	}
-	got, err := b.s3.PutObject(ctx, input)
-	if err = b.explain("write "+b.url(key), err); errors.Is(err, errMissing) && input.IfMatch != nil {
-		return "", kindError{err, store.ErrConflict}
-	}
-	if err != nil {
-		return "", err
-	}
-	return aws.ToString(got.ETag), nil
-}
-
-// replace is put for a caller that has just checked the ETag itself, and so can
-// do without the condition on a server that rejects it.
-func (b *backend) replace(ctx context.Context, key string, data []byte, tags, etag string) (string, error) {
-	written, err := b.put(ctx, key, data, tags, &etag)
-	if errors.Is(err, errNotImplemented) {
-		return b.put(ctx, key, data, tags, nil)
+	var err error
+	switch {
+	case etag == nil:
+		err = send("")
+	case *etag == "":
+		input.IfNoneMatch = new("*")
+		err = send("")
+	default:
+		err = b.ifMatch(ctx, key, *etag, &b.writes, send)
 	}
 	return written, err
 }
 
 // remove deletes an object if it has the given ETag, or with "" regardless.
 func (b *backend) remove(ctx context.Context, key, etag string) error {
-	_, err := b.s3.DeleteObject(ctx, &awss3.DeleteObjectInput{Bucket: &b.bucket, Key: &key, IfMatch: optional(etag)})
-	switch err = b.explain("delete "+b.url(key), err); {
-	case errors.Is(err, errMissing):
+	send := func(ifMatch string) error {
+		_, err := b.s3.DeleteObject(ctx, &awss3.DeleteObjectInput{Bucket: &b.bucket, Key: &key, IfMatch: optional(ifMatch)})
+		return b.explain("delete "+b.url(key), err)
+	}
+	var err error
+	if etag != "" {
+		err = b.ifMatch(ctx, key, etag, &b.deletes, send)
+	}
+	if etag == "" || errors.Is(err, errNotImplemented) {
+		err = send("")
+	}
+	if errors.Is(err, errMissing) {
 		return nil
-	case errors.Is(err, errNotImplemented) && etag != "":
-		return b.remove(ctx, key, "")
 	}
 	return err
 }

@@ -60,6 +60,9 @@ type backend struct {
 	lockfile, checksums        bool
 	acl, stateTags, lockTags   string
 	encryption
+
+	// A server may spell the condition of a write and that of a delete differently.
+	writes, deletes spelling
 }
 
 // encryption is the server-side encryption of every object that the backend writes.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/md5"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -86,6 +87,7 @@ func (i lockItem) clear(ctx context.Context, over *found) error {
 const digestSuffix = "-md5"
 
 // digested is a snapshot whose MD5 OpenTofu expects to find in the table.
+// Like OpenTofu, it does without the digest where the table is forbidden or missing.
 type digested struct{ snapshot }
 
 func digest(data []byte) string { return fmt.Sprintf("%x", md5.Sum(data)) }
@@ -105,14 +107,22 @@ func (d digested) Read(ctx context.Context) (store.Blob, error) {
 			"%s is not what the item %q in the DynamoDB table %s says was last written. It may have been changed by hand, or a write was cut short.",
 			d.url(d.stateKey), d.itemID(digestSuffix), d.table).WithFix("%s", fix)
 	}
-	return blob, err
+	return blob, unlessNoTable(err)
+}
+
+func unlessNoTable(err error) error {
+	if errors.Is(err, errNoTable) {
+		return nil
+	}
+	return err
 }
 
 // Write replaces only the digest that it saw before, so that a writer who is
 // paused between the two writes cannot put its digest on a later state.
 func (d digested) Write(ctx context.Context, data []byte, version string) (string, error) {
 	before, err := d.getItem(ctx, digestSuffix)
-	if err != nil {
+	unread := errors.Is(err, errNoTable)
+	if err != nil && !unread {
 		return "", err
 	}
 	if version, err = d.snapshot.Write(ctx, data, version); err != nil {
@@ -121,16 +131,20 @@ func (d digested) Write(ctx context.Context, data []byte, version string) (strin
 	row := d.itemKey(digestSuffix)
 	row["Digest"] = text(digest(data))
 	switch old, has := before["Digest"]; {
+	case unread:
+		err = d.putItem(ctx, row, "", nil)
 	case has:
-		return version, d.putItem(ctx, row, "Digest = :old", item{":old": old})
+		err = d.putItem(ctx, row, "Digest = :old", item{":old": old})
 	case len(before) > 0:
-		return version, d.putItem(ctx, row, "attribute_not_exists(Digest)", nil)
+		err = d.putItem(ctx, row, "attribute_not_exists(Digest)", nil)
+	default:
+		err = d.putItem(ctx, row, "attribute_not_exists(LockID)", nil)
 	}
-	return version, d.putItem(ctx, row, "attribute_not_exists(LockID)", nil)
+	return version, unlessNoTable(err)
 }
 
 func (d digested) Delete(ctx context.Context) error {
-	if err := d.deleteItem(ctx, digestSuffix, "", nil); err != nil {
+	if err := unlessNoTable(d.deleteItem(ctx, digestSuffix, "", nil)); err != nil {
 		return err
 	}
 	return d.snapshot.Delete(ctx)

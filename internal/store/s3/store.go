@@ -3,7 +3,6 @@ package s3
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"strings"
 	"sync/atomic"
@@ -89,55 +88,6 @@ func (w *workspace) Locks() (locks []store.Locker) {
 	return locks
 }
 
-func (w *workspace) probeKey() string { return w.beside("probe") }
-
-// Probe makes two writes that the server must refuse. The object stays, which
-// saves a request and keeps two probes from misleading each other.
-func (w *workspace) Probe(ctx context.Context) (*store.Weakness, error) {
-	if w.proven.Load() {
-		return nil, nil
-	}
-	honoured, err := w.refuses(ctx, "", 2)
-	if err == nil && honoured {
-		honoured, err = w.refuses(ctx, `"00000000000000000000000000000000"`, 1)
-	}
-	if err == nil && honoured {
-		_, err = w.list(ctx, log{w}.prefix(), "")
-	}
-	if err == nil && honoured {
-		_, _, err = w.get(ctx, w.probeKey())
-	}
-	switch {
-	case errors.Is(err, store.ErrUnsupported):
-		return &store.Weakness{
-			Cause:  "the credentials may not use the keys beside the state's own",
-			Remedy: fmt.Sprintf("Allow s3:GetObject, s3:PutObject and s3:DeleteObject on %s*, and s3:ListBucket for that prefix.", w.url(w.beside(""))),
-		}, nil
-	case err != nil && !errors.Is(err, errNotImplemented):
-		return nil, err
-	case !honoured:
-		return &store.Weakness{
-			Cause:  "the server does not honour If-Match and If-None-Match",
-			Remedy: "Use a server that does. Until then, note that use_lockfile depends on them too, and dynamodb_table does not.",
-		}, nil
-	}
-	w.proven.Store(true)
-	return nil, nil
-}
-
-func (w *workspace) refuses(ctx context.Context, etag string, tries int) (bool, error) {
-	for range tries {
-		_, err := w.put(ctx, w.probeKey(), []byte("{}\n"), w.stateTags, &etag)
-		if errors.Is(err, store.ErrConflict) {
-			return true, nil
-		}
-		if err != nil {
-			return false, err
-		}
-	}
-	return false, nil
-}
-
 // object is a cell whose version is its ETag.
 type object struct {
 	*workspace
@@ -153,12 +103,8 @@ func (o object) Write(ctx context.Context, data []byte, version string) (string,
 	if o.proven.Load() {
 		return o.put(ctx, o.objectKey, data, o.stateTags, &version)
 	}
-	current, err := o.etag(ctx, o.objectKey)
-	if err != nil {
+	if err := o.expect(ctx, o.objectKey, version); err != nil {
 		return "", err
-	}
-	if current != version {
-		return "", store.ErrConflict
 	}
 	return o.replace(ctx, o.objectKey, data, o.stateTags, version)
 }

@@ -51,6 +51,10 @@ func (s *S3) serveTable(w http.ResponseWriter, operation string, body []byte) {
 	case s.items[id] != nil:
 		answer["Item"] = s.items[id]
 	}
+	answerTable(w, status, answer)
+}
+
+func answerTable(w http.ResponseWriter, status int, answer map[string]any) {
 	text, _ := json.Marshal(answer) // strings always encode
 	w.Header().Set("X-Amz-Crc32", fmt.Sprint(crc32.ChecksumIEEE(text)))
 	w.WriteHeader(status)

@@ -29,6 +29,7 @@ type S3 struct {
 	objects          map[string]object
 	items            map[string]item
 	ignoreConditions bool
+	bareETags        bool
 }
 
 type object struct {
@@ -72,6 +73,13 @@ func (s *S3) IgnoreConditions() {
 	s.ignoreConditions = true
 }
 
+// WantBareETags makes If-Match hold only for an ETag without its quotes, as in Ceph RGW and DigitalOcean Spaces.
+func (s *S3) WantBareETags() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.bareETags = true
+}
+
 // Keys lists the bucket.
 func (s *S3) Keys() []string {
 	s.mu.Lock()
@@ -111,6 +119,9 @@ func (s *S3) serve(w http.ResponseWriter, r *http.Request, about Request, body [
 	match, noneMatch := r.Header.Get("If-Match"), r.Header.Get("If-None-Match")
 	if s.ignoreConditions {
 		match, noneMatch = "", ""
+	}
+	if s.bareETags && match != "" {
+		match = `"` + match + `"`
 	}
 	switch bucket, _, _ := strings.Cut(r.URL.Path[1:], "/"); {
 	case strings.HasSuffix(about.Method, "Item"):

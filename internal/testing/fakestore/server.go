@@ -25,9 +25,11 @@ type Request struct {
 type Fault struct {
 	// Hold keeps the request waiting until it is closed. If the client gives up first, nothing happens.
 	Hold <-chan struct{}
-	// Status refuses the request, with Code as S3's error code.
+	// Status refuses the request, with Code as the error code of S3 or DynamoDB.
 	Status int
 	Code   string
+	// RetryAfter is that header of the refusal.
+	RetryAfter string
 	// LoseReply carries the request out, and then drops the connection.
 	LoseReply bool
 }
@@ -101,6 +103,13 @@ func (s *Server) handle(w http.ResponseWriter, r *http.Request, p protocol) {
 		case <-r.Context().Done():
 			return
 		}
+	}
+	if fault.RetryAfter != "" {
+		w.Header().Set("Retry-After", fault.RetryAfter)
+	}
+	if fault.Status != 0 && strings.HasSuffix(about.Method, "Item") {
+		answerTable(w, fault.Status, map[string]any{"__type": fault.Code, "message": r.Header.Get("Authorization")})
+		return
 	}
 	if fault.Status != 0 {
 		// Like some real servers, it quotes the credentials that it refuses.
