@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"belay/internal/testing/estate"
-	"belay/internal/testing/harness"
 	"belay/internal/testing/simprovider/cloud"
 )
 
@@ -34,10 +33,10 @@ func forSeeds(t *testing.T, usual uint64, test func(t *testing.T, seed uint64)) 
 func TestRandomEstates(t *testing.T) {
 	t.Parallel()
 	forSeeds(t, 16, func(t *testing.T, seed uint64) {
-		trial := estate.NewTrial(t, seed, estate.Options{Blocks: 8})
+		trial := estate.NewTrial(t, seed, estate.Options{Blocks: 8, ReadsFiles: true})
 		evolve(t, trial, seed%3 == 0)
-		if scenario := trial.Scenario(); *compare && scenario != "" {
-			harness.Differential(t, []byte(scenario), estate.NoTLS)
+		if *compare {
+			trial.Compare()
 		}
 	})
 }
@@ -46,7 +45,14 @@ func TestRandomEstates(t *testing.T) {
 // and so meets tainted and deposed objects.
 func evolve(t *testing.T, trial *estate.Trial, kills bool) {
 	const edits = 5
+	regretted := 1 + trial.Random.IntN(edits)
 	for step := 0; step <= edits; step++ {
+		if step == regretted {
+			if !killAndRevert(trial, kills) {
+				return
+			}
+			continue
+		}
 		if step > 0 {
 			trial.Edit()
 		}
@@ -62,6 +68,8 @@ func evolve(t *testing.T, trial *estate.Trial, kills bool) {
 			}
 		case disturbed && trial.Random.IntN(3) == 0:
 			trial.Apply(append(faults, failure(trial))...)
+		case trial.Random.IntN(2) == 0:
+			trial.ApplyTampered(trial.Tamper(), faults...)
 		default:
 			trial.Apply(faults...)
 		}
@@ -69,6 +77,28 @@ func evolve(t *testing.T, trial *estate.Trial, kills bool) {
 	if trial.Plan(true) {
 		trial.Apply(delays(trial)...)
 	}
+}
+
+// killAndRevert kills the apply of an edit, and takes the edit back. It reports
+// whether the edit could be planned. Unless the kill may strike anywhere, it comes
+// before any create has reached the cloud, so that tofu loses no object in it.
+func killAndRevert(trial *estate.Trial, anywhere bool) bool {
+	revert := trial.Try()
+	if !trial.Plan(false) {
+		return false
+	}
+	beforeAny := func(op cloud.Op) cloud.Fault { return cloud.Fault{Effect: cloud.KillBefore, Op: op, Always: true} }
+	switch {
+	case anywhere && len(trial.Operations) > 0:
+		trial.Apply(killAtACall(trial))
+	case trial.Random.IntN(2) == 0:
+		trial.Apply(beforeAny(cloud.Create), beforeAny(cloud.Update), beforeAny(cloud.Delete))
+	default:
+		// The delay lets both engines finish all that needs no create.
+		trial.Apply(cloud.Fault{Effect: cloud.Delay, Op: cloud.Create, Always: true, Delay: 300 * time.Millisecond}, beforeAny(cloud.Create))
+	}
+	trial.Revert(revert)
+	return true
 }
 
 func anyOperation(trial *estate.Trial) *estate.Operation {
@@ -85,13 +115,26 @@ func delays(trial *estate.Trial) (faults []cloud.Fault) {
 	return faults
 }
 
+// failure is one that the provider reports: a plain error, a refusal, or a wait that runs out.
 func failure(trial *estate.Trial) cloud.Fault {
-	operation, effect := anyOperation(trial), cloud.Fail
-	if trial.Random.IntN(2) == 0 && operation.Op != cloud.Delete {
-		effect = cloud.FailPartly
+	operation := anyOperation(trial)
+	if operation.InRepeat() {
+		// The comparison with tofu ends at these, so they are made rarer.
+		operation = anyOperation(trial)
 	}
-	fault := operation.Fault(effect)
-	// A plain refusal, which leaves no doubt about what happened.
-	fault.Message = "ValidationError"
+	wait, refusal := cloud.Waits[trial.Random.IntN(len(cloud.Waits))], cloud.Refusals[trial.Random.IntN(len(cloud.Refusals))]
+	kinds := []cloud.Fault{
+		{Effect: cloud.Fail, Message: "ValidationError"},
+		{Effect: cloud.Fail, Wording: refusal},
+		{Effect: cloud.Fail, Wording: refusal},
+		{Effect: cloud.Fail, Wording: wait},
+		{Effect: cloud.TimeOut, Wording: wait},
+	}
+	if operation.Op != cloud.Delete {
+		kinds = append(kinds, cloud.Fault{Effect: cloud.FailPartly, Message: "ValidationError"}, cloud.Fault{Effect: cloud.TimeOutWithObject, Wording: wait})
+	}
+	kind := kinds[trial.Random.IntN(len(kinds))]
+	fault := operation.Fault(kind.Effect)
+	fault.Message, fault.Wording = kind.Message, kind.Wording
 	return fault
 }

@@ -9,10 +9,13 @@ const maxDepth = 2
 
 // Edit makes a few random changes, such as one commit would.
 func (e *Estate) Edit() {
-	edits := []func(*block){
+	e.editWith([]func(*block){
 		e.update, e.update, e.replace, e.replace, e.replace, e.resize, e.resize, e.rewire, e.rewire,
 		e.toggle, e.rename, e.rekey, e.relocate, e.remove, func(b *block) { e.add(b.home) },
-	}
+	})
+}
+
+func (e *Estate) editWith(edits []func(*block)) {
 	for range 2 + e.random.IntN(5) {
 		if blocks := e.root.within(); len(blocks) == 0 {
 			e.add(e.root)
@@ -31,6 +34,9 @@ func (e *Estate) add(m *module) {
 	b.id, b.repeat = e.serial, e.repetition(b)
 	b.readsInput, b.exported, b.aliased = e.oneIn(2), !e.oneIn(3), e.oneIn(5)
 	b.createFirst = e.oneIn(6)
+	if e.options.ReadsFiles {
+		e.chooseFiles(b)
+	}
 	m.blocks = append(m.blocks, b)
 	for range 1 + e.random.IntN(3) {
 		e.link(b, pick(e.random, m.blocks))

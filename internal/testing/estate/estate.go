@@ -20,6 +20,8 @@ type Options struct {
 	Type string
 	// Blocks is how many blocks to start with.
 	Blocks int
+	// ReadsFiles makes some blocks take their keys and values from files.
+	ReadsFiles bool
 }
 
 // Estate is a valid configuration that stays valid as it is edited.
@@ -73,7 +75,10 @@ type block struct {
 	// readsInput and exported join a block to its module's variable and output.
 	readsInput, exported bool
 	createFirst, aliased bool
-	child                *module
+	// keysInFiles and reads put its keys and a part of its value behind files.
+	keysInFiles bool
+	reads       reader
+	child       *module
 }
 
 // link makes a block depend on another of the same module.

@@ -3,6 +3,7 @@ package estate
 import (
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,7 +15,8 @@ import (
 func TestSeedDecidesAndFeaturesOccur(t *testing.T) {
 	var all strings.Builder
 	for seed := range uint64(16) {
-		a, b := New(rand.New(rand.NewPCG(seed, 0)), Options{Blocks: 8}), New(rand.New(rand.NewPCG(seed, 0)), Options{Blocks: 8})
+		options := Options{Blocks: 8, ReadsFiles: true}
+		a, b := New(rand.New(rand.NewPCG(seed, 0)), options), New(rand.New(rand.NewPCG(seed, 0)), options)
 		for range 5 {
 			a.Edit()
 			b.Edit()
@@ -29,10 +31,31 @@ func TestSeedDecidesAndFeaturesOccur(t *testing.T) {
 	for _, feature := range []string{
 		"count.index", "each.key", "enabled", "module ", "locals ", "data ", "depends_on", "create_before_destroy",
 		"replace_triggered_by", "moved {", "destroy = true", "destroy = false", "= sim.other\n", "sim = sim.other",
+		"for_each = fileset(", "count = length(fileset(", "count = tonumber(", "enabled = fileexists(", "/${each.key}",
 	} {
 		if !strings.Contains(all.String(), feature) {
 			t.Errorf("no estate has %q", feature)
 		}
+	}
+}
+
+func TestRevertRestoresTheFiles(t *testing.T) {
+	edited := 0
+	for seed := range uint64(16) {
+		e := New(rand.New(rand.NewPCG(seed, 0)), Options{Blocks: 8, ReadsFiles: true})
+		e.Edit()
+		before, needs := e.Files(), e.needs()
+		revert := e.Try()
+		if !maps.Equal(e.Files(), before) {
+			edited++
+		}
+		revert()
+		if !maps.Equal(e.Files(), before) || !maps.EqualFunc(e.needs(), needs, slices.Equal) {
+			t.Errorf("seed %d: the edit was not reverted", seed)
+		}
+	}
+	if edited == 0 {
+		t.Error("nothing was edited")
 	}
 }
 

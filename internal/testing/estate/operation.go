@@ -19,6 +19,8 @@ type Operation struct {
 	// begin and end are places in the log of calls, counted from 1.
 	begin, end int
 	failed     bool
+	// value is what the plan gives a create or an update, or "" if that is not known.
+	value string
 	// replacing and deposed tell why there is a delete; last says that it follows the create.
 	replacing, deposed, last bool
 	// prior is the object as the state had it, if it did.
@@ -38,6 +40,9 @@ func (o *Operation) Fault(effect cloud.Effect) cloud.Fault {
 }
 
 var instanceKey = regexp.MustCompile(`\[[^]]*\]`)
+
+// InRepeat reports whether the operation lies in a module with count or for_each.
+func (o *Operation) InRepeat() bool { return strings.Contains(o.Address, "].") }
 
 func (o *Operation) resource() string { return instanceKey.ReplaceAllString(o.Address, "") }
 
@@ -68,6 +73,7 @@ func readPlan(text string, before snapshot) (operations []*Operation, forgotten 
 		change := planned.Change
 		for i, action := range change.Actions {
 			o := &Operation{Op: cloud.Op(action), Address: planned.Address, Name: change.Before.Name, ID: change.Before.ID, prior: before[change.Before.ID]}
+			o.value = change.After.Value
 			switch action {
 			case "forget":
 				forgotten = append(forgotten, o.ID)

@@ -19,12 +19,21 @@ func (r ordering) check(operations []*Operation) error {
 	var errs []error
 	for _, first := range operations {
 		for _, then := range operations {
-			if why := r.precedes(first, then); why != "" && overtakes(then, first) {
+			if why := r.precedes(first, then); why != "" && overtakes(then, first) && !cornered(first, then, operations) {
 				errs = append(errs, fmt.Errorf("the %s did not wait for the %s: %s", then, first, why))
 			}
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// cornered reports whether a delete cannot wait for a change, since what it depends
+// on is deleted before it is replaced. To tofu that is a cycle.
+func cornered(change, deletion *Operation, operations []*Operation) bool {
+	if change.Op == cloud.Delete || deletion.Op != cloud.Delete || deletion.replacing || deletion.prior == nil || !deletion.prior.CreateBeforeDestroy {
+		return false
+	}
+	return slices.ContainsFunc(operations, func(o *Operation) bool { return o.replacing && !o.last && deletion.recorded(o) })
 }
 
 func overtakes(then, first *Operation) bool {

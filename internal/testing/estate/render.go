@@ -2,6 +2,7 @@ package estate
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"strconv"
 	"strings"
@@ -15,7 +16,7 @@ const (
 	childHeader = "terraform {\n  required_providers {\n    sim = { source = \"hashicorp/sim\" }\n  }\n}\nvariable \"path\" {}\nvariable \"in\" {}\n"
 )
 
-// Files returns the text of the configuration, by path.
+// Files returns the text of the configuration and of the files that it reads, by path.
 func (e *Estate) Files() map[string]string {
 	files := map[string]string{}
 	for _, m := range e.root.tree() {
@@ -25,7 +26,9 @@ func (e *Estate) Files() map[string]string {
 		}
 		var exports []string
 		for _, b := range m.blocks {
-			if text += e.render(b); b.exported {
+			text += e.render(b)
+			maps.Copy(files, b.inputFiles())
+			if b.exported {
 				exports = append(exports, e.read(link{to: b, attribute: "id"}))
 			}
 		}
@@ -67,12 +70,12 @@ func (e *Estate) render(b *block) string {
 	switch b.repeat.by {
 	case count:
 		key = "${count.index}"
-		arguments.set("count", strconv.Itoa(len(b.repeat.keys)))
+		arguments.set("count", b.keysExpression(strconv.Itoa(len(b.repeat.keys))))
 	case forEach:
 		key = "${each.key}"
-		arguments.set("for_each", "toset("+strings.ReplaceAll(fmt.Sprintf("%q", b.repeat.keys), " ", ", ")+")")
+		arguments.set("for_each", b.keysExpression("toset("+strings.ReplaceAll(fmt.Sprintf("%q", b.repeat.keys), " ", ", ")+")"))
 	case enabled:
-		lifecycle.set("enabled", strconv.FormatBool(len(b.repeat.keys) > 0))
+		lifecycle.set("enabled", b.keysExpression(strconv.FormatBool(len(b.repeat.keys) > 0)))
 	}
 	name := b.name() + "-" + key
 	switch {
@@ -115,6 +118,9 @@ func (e *Estate) uses(b *block) map[use][]string {
 	uses := map[use][]string{}
 	if b.takesInput() {
 		uses[inValue] = []string{"var.in"}
+	}
+	if r := b.valueReader(); r != noFile {
+		uses[inValue] = append(uses[inValue], r.call(b, valuePart))
 	}
 	for _, l := range b.liveLinks() {
 		text := e.reference(l.to)

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os/exec"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -32,15 +34,18 @@ type Trial struct {
 	// Operations are those of the latest plan.
 	Operations []*Operation
 
-	t       *testing.T
-	story   story
-	written map[string]string
+	t        *testing.T
+	story    story
+	compared bool
+	written  map[string]string
 	// installed holds the module calls that init has seen.
 	installed []string
 	state     snapshot
-	// abandoned holds the IDs of objects that were forgotten, or made by a create that a kill cut short.
+	// objects is the cloud after the latest apply.
+	objects []cloud.Object
+	// abandoned holds the IDs of objects that were forgotten, or made by a create that did not return them.
 	abandoned []string
-	// doubtful holds the IDs of objects whose update or delete a kill cut short, until a run ends by itself.
+	// doubtful holds the IDs of objects whose update or delete gave no result, until another run ends by itself.
 	doubtful []string
 	// unsettled holds the operations that the next plan must name.
 	unsettled []*Operation
@@ -52,17 +57,25 @@ func NewTrial(t *testing.T, seed uint64, options Options) *Trial {
 	r := &Trial{Estate: New(random, options), Dir: harness.NewDir(t, NoTLS), Random: random, t: t, written: map[string]string{}}
 	r.Dir.Write("belay.hcl", settings)
 	t.Cleanup(func() {
-		if t.Failed() && slices.ContainsFunc(r.story, func(c *chapter) bool { return c.killed }) {
+		switch {
+		case !t.Failed():
+		case !r.compared && slices.ContainsFunc(r.story, func(c *chapter) bool { return c.killed || c.failsInRepeat }):
 			t.Logf("To see this again, save what follows in e2e/testdata/script:\n%s", r.story.script())
-		} else if t.Failed() {
-			t.Logf("To see this again, save what follows in e2e/testdata/diff:\n%s", r.Scenario())
+		default:
+			t.Logf("To see this again, save what follows in e2e/testdata/diff:\n%s", r.story.scenario())
 		}
 	})
 	return r
 }
 
-// Scenario returns what the trial did before its first kill, for [harness.Differential].
-func (r *Trial) Scenario() string { return r.story.scenario() }
+// Compare takes tofu and Belay through as much of the trial as tofu can follow.
+func (r *Trial) Compare() {
+	r.t.Helper()
+	r.compared = true
+	if scenario := r.story.scenario(); scenario != "" {
+		harness.Differential(r.t, []byte(scenario), NoTLS)
+	}
+}
 
 // Plan saves a plan for the estate as it now is, or for its destruction. It returns
 // false if the plan is refused for a cycle, which some edits make with the state.
@@ -70,14 +83,21 @@ func (r *Trial) Plan(destroy bool) bool {
 	r.t.Helper()
 	c := &chapter{files: map[string]string{}, destroy: destroy}
 	r.story = append(r.story, c)
-	for name, text := range r.Files() {
-		if r.written[name] != text {
-			c.files[name], r.written[name] = text, text
-			r.Dir.Write(name, text)
+	files := r.Files()
+	for name := range r.written {
+		if files[name] == "" && strings.HasPrefix(name, inputDir) {
+			files[name] = ""
 		}
 	}
+	for name, text := range files {
+		if r.written[name] != text {
+			c.files[name] = text
+		}
+	}
+	maps.Copy(r.written, c.files)
+	r.Dir.Lay(c.files)
 	if calls := r.moduleCalls(); len(r.story) == 1 || !slices.Equal(calls, r.installed) {
-		r.installed = calls
+		r.installed, c.inits = calls, true
 		r.Dir.Belay("init")
 	}
 	result := r.Dir.Run(harness.Belay(r.t), "plan", "-out=saved", fmt.Sprint("-destroy=", destroy))
@@ -101,8 +121,18 @@ func (r *Trial) Plan(destroy bool) bool {
 // Apply applies the saved plan under some faults, and reports whether it succeeded.
 func (r *Trial) Apply(faults ...cloud.Fault) bool {
 	r.t.Helper()
+	return r.ApplyTampered(Tampering{}, faults...)
+}
+
+// ApplyTampered is Apply while some files are not as the plan read them.
+func (r *Trial) ApplyTampered(tampering Tampering, faults ...cloud.Fault) bool {
+	r.t.Helper()
 	r.arm(faults)
-	return r.judge(r.Dir.Run(harness.Belay(r.t), "apply", "saved"))
+	r.chapter().tampering = tampering
+	undo := r.Dir.Lay(tampering.files)
+	result := r.Dir.Run(harness.Belay(r.t), "apply", "saved")
+	r.Dir.Lay(undo)
+	return r.judge(result)
 }
 
 // ApplyAndKill is Apply with a SIGKILL, sent a while after the provider has
@@ -125,14 +155,16 @@ func (r *Trial) ApplyAndKill(entries int, wait time.Duration) bool {
 	// A script cannot name a moment, so it gets the nearest call.
 	for _, call := range r.calls() {
 		if !cmd.ProcessState.Exited() && slices.Contains(changes, call.Op) && !call.End {
-			r.story[len(r.story)-1].faults = []cloud.Fault{{Effect: cloud.KillAfter, Op: call.Op, Name: call.Name}}
+			r.chapter().faults = []cloud.Fault{{Effect: cloud.KillAfter, Op: call.Op, Name: call.Name}}
 		}
 	}
 	return r.judge(harness.Result{Command: cmd.Args, Code: cmd.ProcessState.ExitCode(), Stdout: stdout.String(), Stderr: stderr.String()})
 }
 
+func (r *Trial) chapter() *chapter { return r.story[len(r.story)-1] }
+
 func (r *Trial) arm(faults []cloud.Fault) {
-	r.story[len(r.story)-1].faults = faults
+	r.chapter().faults = faults
 	r.check(r.Dir.Cloud().ClearCalls())
 	for _, fault := range faults {
 		r.check(r.Dir.Cloud().AddFault(fault))
@@ -148,7 +180,7 @@ func (r *Trial) calls() []cloud.Call {
 // judge checks all that an apply did, and reports whether it succeeded.
 func (r *Trial) judge(result harness.Result) bool {
 	r.t.Helper()
-	c := r.story[len(r.story)-1]
+	c := r.chapter()
 	c.killed, c.fails = result.Code == -1, result.Code > 0
 	if c.killed {
 		AwaitProviders(r.t, r.calls())
@@ -161,10 +193,13 @@ func (r *Trial) judge(result harness.Result) bool {
 		}
 	}
 	must(match(r.Operations, r.calls()))
-	if injected := slices.ContainsFunc(r.Operations, func(o *Operation) bool { return o.failed }); !c.killed && c.fails != injected {
-		must(fmt.Errorf("a call failed: %t, but the apply failed: %t", injected, c.fails))
+	if !c.killed {
+		must(r.checkEnding(result))
 	}
-	c.failsInRepeat = slices.ContainsFunc(r.Operations, func(o *Operation) bool { return o.failed && strings.Contains(o.Address, "].") })
+	c.failsInRepeat = slices.ContainsFunc(r.Operations, func(o *Operation) bool {
+		// An operation that a file stops makes no call.
+		return o.InRepeat() && (o.failed || c.fails && c.tampering.values && o.begin == 0)
+	})
 	needs := r.needs()
 	must(ordering{needs, r.mayCreateFirst()}.check(r.Operations))
 
@@ -180,6 +215,11 @@ func (r *Trial) judge(result harness.Result) bool {
 	} else {
 		r.doubtful = nil
 	}
+	objects, err := r.Dir.Cloud().Objects()
+	r.check(err)
+	c.idle, r.objects = slices.EqualFunc(objects, r.objects, func(a, b cloud.Object) bool { return reflect.DeepEqual(a, b) }), objects
+	must(r.checkValues())
+	must(r.excuseWaits())
 	must(r.checkCloud())
 	switch {
 	case result.Code != 0:
@@ -187,6 +227,10 @@ func (r *Trial) judge(result harness.Result) bool {
 		must(r.state.fulfils(nil, nil))
 	default:
 		must(r.state.fulfils(r.Instances(), needs))
+		// A value that the plan did not know may have come from a changed file.
+		c.converged = !c.tampering.values
+	}
+	if c.converged {
 		r.Dir.Belay("plan", "-detailed-exitcode")
 	}
 	return result.Code == 0
@@ -241,21 +285,19 @@ func (r *Trial) checkKill(warnings string) error {
 }
 
 func (r *Trial) checkCloud() error {
-	objects, err := r.Dir.Cloud().Objects()
-	r.check(err)
 	for _, o := range r.unsettled {
 		if o.Op != cloud.Create {
 			r.doubtful = append(r.doubtful, o.ID)
 			continue
 		}
 		// The call may have had no time to log the ID.
-		for _, object := range objects {
+		for _, object := range r.objects {
 			if object.Name == o.Name && r.state[object.ID] == nil && (o.prior == nil || o.prior.attributes.ID != object.ID) {
 				r.abandoned = append(r.abandoned, object.ID)
 			}
 		}
 	}
-	return r.state.agrees(objects, func(id string) bool {
+	return r.state.agrees(r.objects, func(id string) bool {
 		return slices.Contains(r.doubtful, id) || r.state[id] == nil && slices.Contains(r.abandoned, id)
 	})
 }

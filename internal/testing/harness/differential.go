@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,30 +23,20 @@ func Differential(t *testing.T, text []byte, extra ...string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tofu, belay := newSide(t, s, lab.Program(t, "tofu"), extra), newSide(t, s, Belay(t), extra)
+	// These spare tofu about a third of its processor time in a short run.
+	thrifty := append([]string{"GOGC=400", "GOMAXPROCS=1"}, extra...)
+	tofu, belay := newSide(t, s, lab.Program(t, "tofu"), thrifty), newSide(t, s, Belay(t), extra)
+	c := &comparison{t: t, scenario: s, tofu: tofu, belay: belay}
 	var variables []string
-	var outputs document
 	for _, step := range s.steps {
 		tofu.write(step)
 		belay.write(step)
 		for i, action := range step.actions {
 			when := fmt.Sprintf("step %d.%d", step.number, i+1)
-			want, got := tofu.take(action, when), belay.take(action, when)
-			if s.tofuSlips && partWays(want, got, outputs) {
+			if parting := c.take(action, when); parting != "" {
+				t.Logf("the comparison ends at %s: %s", when, parting)
 				return
 			}
-			if got.State != nil {
-				outputs = child(got.State, "outputs")
-			}
-			if failed := want.Failure != ""; failed != action.fails {
-				t.Fatalf("%s (%s): the scenario is wrong about whether tofu fails; mark a failing action with \"!\"\n%s", when, action, tofu.log.String())
-			}
-			if s.tofuSlips {
-				mendCount(want)
-				dropEmptyModules(child(child(child(want.Plan, "prior_state"), "values"), "root_module"))
-				mendInheritance(want, got)
-			}
-			agree(t, fmt.Sprintf("%s (%s)", when, action), want, got, tofu, belay)
 			if action.plans() {
 				variables = flagsNamed(action.args, "-var", "-var-file")
 			}
@@ -59,6 +50,58 @@ func Differential(t *testing.T, text []byte, extra ...string) {
 	agree(t, "the outputs", tofu.outputs(), belay.outputs(), tofu, belay)
 	tofu.program, belay.program = belay.program, tofu.program
 	agree(t, "planning on each other's directory", belay.plan(variables), tofu.plan(variables), belay, tofu)
+}
+
+// comparison takes both engines through a scenario's actions.
+type comparison struct {
+	t           *testing.T
+	scenario    *scenario
+	tofu, belay *side
+	// outputs are Belay's before the next action.
+	outputs document
+	// recovering lasts from a kill until the next plan.
+	recovering bool
+}
+
+// take compares one action. If no later one can be compared, it says why.
+func (c *comparison) take(a action, when string) (parting string) {
+	c.t.Helper()
+	if a.verb == "meanwhile-belay" {
+		c.belay.take(a, when)
+		return ""
+	}
+	want, got := c.tofu.take(a, when), c.belay.take(a, when)
+	what, slips := fmt.Sprintf("%s (%s)", when, a), c.scenario.tofuSlips
+	orphaned := orphans(c.tofu.conduct.made, want.State)
+	if slips && resolvedCycle(want, got) {
+		return "tofu finds a cycle"
+	}
+	if slips && want.Code == killed && got.Code == killed {
+		c.recovering = true
+		return lostInKill(want, got, orphaned)
+	}
+	if err := c.scenario.judge(c.tofu.conduct, c.belay.conduct, &want, &got); err != nil {
+		c.t.Fatalf("%s: %v\n%s\n%s", what, err, c.tofu.log.String(), c.belay.log.String())
+	}
+	if failed := want.Failure != ""; failed != a.fails {
+		c.t.Fatalf("%s: the scenario is wrong about whether tofu fails; mark a failing action with \"!\"\n%s\n%s", what, c.tofu.log.String(), c.belay.log.String())
+	}
+	if c.recovering {
+		// The engines start from different records of the killed run, and must end alike.
+		want.Plan, got.Plan = nil, nil
+		if !a.plans() {
+			want.State, got.State = nil, nil
+		}
+	}
+	if slips {
+		parting = mend(want, got, c.outputs, orphaned)
+	}
+	if got.State != nil {
+		c.outputs = child(got.State, "outputs")
+	}
+	agree(c.t, what, want, got, c.tofu, c.belay)
+	c.recovering = c.recovering && !a.plans()
+	return parting
 }
 
 func agree(t *testing.T, what string, tofu, belay outcome, sides ...*side) {
@@ -94,6 +137,9 @@ type side struct {
 	// log is what the latest action ran and printed.
 	log               strings.Builder
 	changed, hasState bool
+	conduct           conduct
+	// meanwhile holds the files that will differ between the next plan and its apply.
+	meanwhile map[string]string
 }
 
 func newSide(t *testing.T, s *scenario, program string, extra []string) *side {
@@ -101,7 +147,7 @@ func newSide(t *testing.T, s *scenario, program string, extra []string) *side {
 	names := map[string]string{dir.Path: "<dir>"}
 	return &side{
 		Dir: dir, scenario: s, program: program, planFile: filepath.Join(t.TempDir(), "plan"),
-		normalizer: normalizer{random: s.random, names: names},
+		normalizer: normalizer{random: s.random, names: names}, meanwhile: map[string]string{},
 	}
 }
 
@@ -119,8 +165,15 @@ func (s *side) write(step *step) {
 
 func (s *side) take(a action, when string) outcome {
 	s.log.Reset()
+	s.conduct = conduct{}
 	var o outcome
 	switch a.verb {
+	case "meanwhile", "meanwhile-belay":
+		s.meanwhile[a.args[0]] = ""
+		if len(a.args) > 1 {
+			s.meanwhile[a.args[0]] = a.args[1] + "\n"
+		}
+		return o
 	case "env":
 		s.Env = append(s.Env, a.args...)
 		return o
@@ -138,9 +191,11 @@ func (s *side) take(a action, when string) outcome {
 		}
 		return o
 	}
-	if o = s.initialize(a); o.Failure == "" {
-		o = s.runEngine(a)
-	}
+	s.watch(func() {
+		if o = s.initialize(a); o.Failure == "" {
+			o = s.runEngine(a)
+		}
+	})
 	state := s.readState()
 	s.normalizer.learn(state, when)
 	o.State, o.Text = s.normalizer.state(state), s.normalizer.text(o.Text)
@@ -158,7 +213,7 @@ func (s *side) take(a action, when string) outcome {
 // one mistake at different moments.
 func (s *side) initialize(next action) outcome {
 	var o outcome
-	if !s.needsInit || !s.changed || !next.plans() && slices.Index(next.args, "init") == 0 {
+	if s.ownInit || !s.needsInit || !s.changed || !next.plans() && slices.Index(next.args, "init") == 0 {
 		return o
 	}
 	s.run(&o, "start", slices.Concat([]string{"init", "-json", "-input=false"}, flagsNamed(next.args, "-var", "-var-file"))...)
@@ -184,7 +239,11 @@ func (s *side) runEngine(a action) outcome {
 		a.args = append([]string{"-destroy"}, a.args...)
 	}
 	if o = s.plan(a.args); a.verb != "plan" && o.Failure == "" {
+		undo := s.Lay(s.meanwhile)
 		s.run(&o, "apply", slices.Concat([]string{"apply", "-json"}, flagsNamed(a.args, "-parallelism"), []string{s.planFile})...)
+		s.Lay(undo)
+		s.conduct.changedFiles = slices.Sorted(maps.Keys(s.meanwhile))
+		clear(s.meanwhile)
 	}
 	return o
 }
@@ -229,13 +288,16 @@ func (s *side) decode(text string) document {
 
 // run runs the engine, and adds its exit code and its diagnostics to o.
 func (s *side) run(o *outcome, part string, args ...string) Result {
-	result := s.Run(s.program, args...)
+	result := s.runAlone(s.program, args...)
 	reported := readMessages(result)
 	fmt.Fprintln(&s.log, Result{Command: result.Command, Code: result.Code, Stdout: reported.plain, Stderr: result.Stderr})
 	if o.Code = max(o.Code, result.Code); result.Code != 0 && result.Code != 2 {
 		o.Failure, o.Code = part, result.Code
 	}
 	for _, p := range reported.problems {
+		if p.Severity == "error" {
+			s.conduct.errors += p.Summary + "\n" + p.Detail + "\n"
+		}
 		if p.Severity == "error" || s.warnings && !slices.Contains(s.added, p.Summary) {
 			if reworded, ok := s.reworded[p.Summary]; ok {
 				p.Summary = reworded

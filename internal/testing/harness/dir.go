@@ -54,6 +54,32 @@ func (d *Dir) Read(name string) string {
 	return string(text)
 }
 
+// Lay writes files by path, and removes those whose text is empty. It returns
+// what to lay to undo that.
+func (d *Dir) Lay(files map[string]string) (undo map[string]string) {
+	d.t.Helper()
+	undo = map[string]string{}
+	for name, text := range files {
+		undo[name] = d.Read(name)
+		if text != "" {
+			d.Write(name, text)
+		} else if err := os.Remove(filepath.Join(d.Path, name)); !errors.Is(err, os.ErrNotExist) {
+			d.check(err)
+		}
+	}
+	return undo
+}
+
+func (d *Dir) check(err error) {
+	d.t.Helper()
+	if err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+// killed is the Code of a program that a signal ended.
+const killed = -1
+
 // Result is how a program ended. Code is -1 if a signal ended it.
 type Result struct {
 	Command        []string
@@ -69,6 +95,18 @@ func (r Result) String() string {
 func (d *Dir) Run(program string, args ...string) Result {
 	d.t.Helper()
 	return d.Start(program, args...).Wait()
+}
+
+// runAlone is Run for a program that may be killed. It ends the processes that
+// the program leaves behind, as tofu does its providers.
+func (d *Dir) runAlone(program string, args ...string) Result {
+	d.t.Helper()
+	p := d.start(leadGroup, program, args)
+	result := p.Wait()
+	if result.Code == killed {
+		endGroup(p.cmd)
+	}
+	return result
 }
 
 // Must runs a program that has to succeed, and returns its standard output.
@@ -98,11 +136,17 @@ type Process struct {
 // Start starts a program.
 func (d *Dir) Start(program string, args ...string) *Process {
 	d.t.Helper()
+	return d.start(func(*exec.Cmd) {}, program, args)
+}
+
+func (d *Dir) start(prepare func(*exec.Cmd), program string, args []string) *Process {
+	d.t.Helper()
 	ctx, cancel := context.WithTimeout(d.t.Context(), patience)
 	p := &Process{t: d.t, cmd: exec.CommandContext(ctx, program, args...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env = d.Path, slices.Clone(d.Env)
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	p.cmd.WaitDelay = 10 * time.Second
+	prepare(p.cmd)
 	if err := p.cmd.Start(); err != nil {
 		cancel()
 		d.t.Fatal(err)

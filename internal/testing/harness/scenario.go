@@ -27,6 +27,10 @@ type scenario struct {
 	added []string
 	// tofuSlips allows for the differences that random scenarios meet, and that are kept.
 	tofuSlips bool
+	// countsCalls holds Belay to tofu's changing calls, and to showing their errors.
+	countsCalls bool
+	// ownInit says that the steps run init themselves.
+	ownInit bool
 	// needsInit and needsPull save runs of tofu where they would do nothing.
 	needsInit, needsPull bool
 }
@@ -49,7 +53,7 @@ func (a action) String() string {
 }
 
 var (
-	verbs       = []string{"apply", "plan", "destroy", "run", "same", "cmp", "env", "fault", "sim"}
+	verbs       = []string{"apply", "plan", "destroy", "run", "same", "cmp", "env", "fault", "sim", "meanwhile", "meanwhile-belay"}
 	installable = regexp.MustCompile(`\b(module|provider|required_providers|backend)\b`)
 	typedBlock  = regexp.MustCompile(`(?m)(?:\b(?:resource|data|ephemeral)"?[\s:{]+"?|^\s*to\s*=\s*)([a-z0-9]+)[_"]`)
 	otherState  = regexp.MustCompile(`\bbackend\b|workspace (new|select)|TF_WORKSPACE`)
@@ -125,6 +129,10 @@ func (s *scenario) parseLine(line string, stepAt func(int) *step) error {
 		s.warnings = true
 	case line == "drift":
 		s.driftNote = true
+	case line == "calls":
+		s.countsCalls = true
+	case line == "own-init":
+		s.ownInit = true
 	case line == "slips":
 		s.tofuSlips = true
 	default:
@@ -135,6 +143,9 @@ func (s *scenario) parseLine(line string, stepAt func(int) *step) error {
 		}
 		if err != nil || len(words) == 0 || !slices.Contains(verbs, words[0]) {
 			return fmt.Errorf(`want "N: [!] VERB ...", with a verb from %v`, verbs)
+		}
+		if strings.HasPrefix(words[0], "meanwhile") && (len(words) < 2 || len(words) > 3) {
+			return errors.New(`want "N: meanwhile FILE [TEXT]"`)
 		}
 		stepAt(number).actions = append(stepAt(number).actions, action{verb: words[0], args: words[1:], fails: fails})
 	}

@@ -1,22 +1,54 @@
 package harness
 
 import (
+	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
+
+	"belay/internal/testing/simprovider/cloud"
 )
 
 var destroyCount = regexp.MustCompile(`(\d+)( to destroy| destroyed)`)
 
-// partWays reports whether the engines' states now differ on purpose, so that no
-// later step can be compared. earlier is the outputs before this step.
-func partWays(tofu, belay outcome, earlier document) bool {
-	resolvedCycle := belay.Failure != "start" && slices.Equal(tofu.Problems, []string{"error :, Cycle"})
+// mend takes out of two outcomes the differences that are kept. If one of them
+// lasts, so that no later step can be compared, it says which. earlier is the
+// outputs before this step, and orphaned what tofu made in it and did not record.
+func mend(tofu, belay outcome, earlier document, orphaned []any) (parting string) {
+	mendCount(tofu)
+	dropEmptyModules(child(child(child(tofu.Plan, "prior_state"), "values"), "root_module"))
+	mendInheritance(tofu, belay)
+	if mendForgotten(tofu, belay) {
+		parting = "tofu records a dependency on what it forgets"
+	}
+	if tofu.Failure != "apply" || belay.Failure != "apply" {
+		return parting
+	}
 	// After a failure, tofu reaches an output through a resource with no instances.
-	now := child(belay.State, "outputs")
-	keptOutputs := tofu.Failure == "apply" && belay.Failure == "apply" && tofu.Cloud == belay.Cloud &&
-		reflect.DeepEqual(now, earlier) && !reflect.DeepEqual(now, child(tofu.State, "outputs"))
-	return resolvedCycle || keptOutputs
+	if now := child(belay.State, "outputs"); reflect.DeepEqual(now, earlier) && !reflect.DeepEqual(now, child(tofu.State, "outputs")) {
+		tofu.State["outputs"] = now
+		parting = "tofu updates an output after a failure"
+	}
+	if len(orphaned) > 0 {
+		mendOrphans(tofu, belay, orphaned)
+		parting = "tofu orphans an object"
+	}
+	return parting
+}
+
+// lostInKill says why the engines cannot be expected to recover alike, or is "".
+func lostInKill(tofu, belay outcome, orphaned []any) string {
+	switch {
+	case len(orphaned) > 0:
+		return "tofu lost an object in the kill"
+	case tofu.Cloud != belay.Cloud:
+		return "the kill struck the engines at different moments"
+	}
+	return ""
+}
+
+func resolvedCycle(tofu, belay outcome) bool {
+	return belay.Failure != "start" && slices.Equal(tofu.Problems, []string{"error :, Cycle"})
 }
 
 // dropEmptyModules takes out what is left of a resource with no instances, which a
@@ -73,4 +105,69 @@ func eachInstance(state document, visit func(id any, instance document)) {
 			}
 		}
 	}
+}
+
+// orphans lists the IDs of the objects that an action made, and that a state lacks.
+func orphans(made []cloud.Object, state document) (ids []any) {
+	known := map[any]bool{}
+	eachInstance(state, func(id any, _ document) { known[id] = true })
+	for _, object := range made {
+		if !known[object.ID] {
+			ids = append(ids, object.ID)
+		}
+	}
+	return ids
+}
+
+// mendOrphans lets Belay record as tainted what tofu orphans after a failed create.
+// The whole instance is left out, since its former object is then deposed.
+func mendOrphans(tofu, belay outcome, orphaned []any) {
+	address := func(resource, instance document) string {
+		return fmt.Sprint(resource["module"], " ", resource["type"], " ", resource["name"], " ", instance["index_key"])
+	}
+	found := map[string]bool{}
+	for _, resource := range each(belay.State, "resources") {
+		for _, instance := range each(resource, "instances") {
+			if instance["status"] == "tainted" && slices.Contains(orphaned, child(instance, "attributes")["id"]) {
+				found[address(resource, instance)] = true
+			}
+		}
+	}
+	for _, state := range []document{tofu.State, belay.State} {
+		resources := []any{}
+		for _, resource := range each(state, "resources") {
+			kept := slices.DeleteFunc(each(resource, "instances"), func(instance document) bool { return found[address(resource, instance)] })
+			if len(kept) > 0 {
+				resource["instances"] = kept
+				resources = append(resources, resource)
+			}
+		}
+		state["resources"] = resources
+	}
+}
+
+var instanceKey = regexp.MustCompile(`\[[^]]*\]`)
+
+// mendForgotten takes out the dependencies on what the plan forgets, which tofu
+// records through a module in depends_on. It reports whether tofu had more of them.
+func mendForgotten(tofu, belay outcome) bool {
+	forgotten := map[any]bool{}
+	for _, item := range each(tofu.Plan, "resource_changes") {
+		if actions, _ := child(item, "change")["actions"].([]any); slices.Contains(actions, "forget") {
+			forgotten[instanceKey.ReplaceAllString(fmt.Sprint(item["address"]), "")] = true
+		}
+	}
+	strip := func(state document) (stripped int) {
+		eachInstance(state, func(_ any, instance document) {
+			all, _ := instance["dependencies"].([]any)
+			kept := slices.DeleteFunc(all, func(address any) bool { return forgotten[address] })
+			stripped += len(all) - len(kept)
+			instance["dependencies"] = kept
+			if len(kept) == 0 {
+				drop(instance, "dependencies")
+			}
+		})
+		return stripped
+	}
+	return strip(tofu.State) > strip(belay.State)
 }
