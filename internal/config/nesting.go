@@ -43,8 +43,9 @@ type gauge struct {
 	strays int
 }
 
+// checkNesting applies the limits that tokens can show: on nesting, on chains and on numbers.
 func checkNesting(text []byte, name string, start hcl.Pos, outer setting) diag.List {
-	if len(text) <= MaxNesting {
+	if len(text) <= MaxNesting && !longExponent.Match(text) {
 		return nil
 	}
 	// Tokens take a hundred times the memory of their text, so try the start
@@ -65,6 +66,11 @@ func checkNesting(text []byte, name string, start hcl.Pos, outer setting) diag.L
 		kind := kindOf(tokens[i])
 		if kind == hclsyntax.TokenComment {
 			continue
+		}
+		if kind == hclsyntax.TokenNumberLit {
+			if diags := checkLiteral(tokens[i].Bytes); diags != nil {
+				return located(diags, tokens[i].Range.Ptr())
+			}
 		}
 		g.read(previous, kind, tokens[i+1:])
 		previous = kind

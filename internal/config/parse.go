@@ -117,8 +117,13 @@ func checkJSONNesting(text []byte, name string) diag.List {
 		case '"':
 			length, diags := checkJSONString(text[i:])
 			if diags != nil {
-				diags[0].Subject = byteRange(text, name, i)
-				return diags
+				return located(diags, byteRange(text, name, i))
+			}
+			i += length - 1
+		case '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+			length := len(text[i:]) - len(bytes.TrimLeft(text[i:], "0123456789.eE+-"))
+			if diags := checkLiteral(text[i : i+length]); diags != nil {
+				return located(diags, byteRange(text, name, i))
 			}
 			i += length - 1
 		}
@@ -142,7 +147,8 @@ func checkJSONString(text []byte) (int, diag.List) {
 		}
 	}
 	var content string
-	if length <= MaxNesting || json.Unmarshal(text[:length], &content) != nil || !strings.Contains(content, "{") {
+	short := length <= MaxNesting && !longExponent.Match(text[:length])
+	if short || json.Unmarshal(text[:length], &content) != nil || !strings.Contains(content, "{") {
 		return length, nil
 	}
 	return length, checkNesting([]byte(content), "", hcl.InitialPos, inTemplate)

@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"belay/internal/diag"
 	"belay/internal/mark"
+	"belay/internal/number"
 )
 
 // Variable is a variable block.
@@ -66,12 +66,12 @@ func (v *Variable) conform(value cty.Value) (cty.Value, error) {
 	if v.Defaults != nil && !value.IsNull() {
 		value = v.Defaults.Apply(value)
 	}
-	converted, err := convert.Convert(value, v.Type)
+	converted, err := number.Convert(value, v.Type)
 	if err == nil {
 		return converted, nil
 	}
 	// cty's message and path can quote the keys of a map.
-	if v.secret() || mark.Sensitive.Within(value) || mark.Ephemeral.Within(value) {
+	if !number.IsRange(err) && (v.secret() || mark.Sensitive.Within(value) || mark.Ephemeral.Within(value)) {
 		return cty.NilVal, fmt.Errorf("the type must be %s", typeexpr.TypeString(v.Type))
 	}
 	if inner := (cty.PathError{}); errors.As(err, &inner) && len(inner.Path) > 0 {

@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"belay/internal/diag"
 	"belay/internal/mark"
+	"belay/internal/number"
 )
 
 func isSet(value cty.Value) bool     { return value.Type() != cty.NilType }
@@ -28,7 +28,7 @@ func convertSafely(value cty.Value, ty cty.Type) (converted cty.Value, err error
 	if list, ok := convertLongTuple(value, ty); ok {
 		return list, nil
 	}
-	return convert.Convert(value, ty)
+	return number.Convert(value, ty)
 }
 
 // convertLongTuple makes a list, as from a splat over many instances, one
@@ -67,6 +67,9 @@ func (e converted) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 // describeMismatch says why a value could not be converted. The reason can
 // quote the keys of a map or hint at a string, so a secret value gets none.
 func describeMismatch(err error, value cty.Value) string {
+	if number.IsRange(err) {
+		return err.Error()
+	}
 	if mark.Sensitive.Within(value) || mark.Ephemeral.Within(value) {
 		return "it has the wrong type, and holds a secret, so no more is shown"
 	}

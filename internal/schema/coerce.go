@@ -4,7 +4,8 @@ import (
 	"errors"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
+
+	"belay/internal/number"
 )
 
 // Coerce converts an object or a map to the block's type, filling in what is
@@ -49,7 +50,7 @@ func (b *Block) coerceMember(m member, value cty.Value, at cty.Path) (cty.Value,
 	case absent:
 		return cty.NullVal(b.ImpliedType().AttributeType(m.name)), nil
 	}
-	converted, err := convert.Convert(value, m.attribute.ConfigType())
+	converted, err := number.Convert(value, m.attribute.ConfigType())
 	if err != nil {
 		path := at.GetAttr(m.name)
 		if inner, ok := errors.AsType[cty.PathError](err); ok {

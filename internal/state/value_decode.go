@@ -87,6 +87,10 @@ func (s *scanner) numberValue() cty.Value {
 		s.fail(err)
 		return cty.Zero
 	}
+	if exponent := v.AsBigFloat().MantExp(nil); exponent > maxExponent || exponent < -maxExponent {
+		s.fail(errors.New("a number has too many digits"))
+		return cty.Zero
+	}
 	return v
 }
 

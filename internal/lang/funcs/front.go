@@ -56,7 +56,13 @@ func front(f function.Function, call shortcut) function.Function {
 		if err != nil {
 			return cty.NilVal, presentable(err, args)
 		}
+		if err := checkNumbers(args...); err != nil {
+			return cty.NilVal, err
+		}
 		result, err := call(f, args)
+		if err == nil {
+			err = checkNumbers(result)
+		}
 		return result, presentable(err, args)
 	}
 	return function.New(spec)

@@ -16,6 +16,7 @@ import (
 
 	"belay/internal/config"
 	"belay/internal/diag"
+	"belay/internal/number"
 )
 
 const (
@@ -45,14 +46,14 @@ var (
 
 func isLimit(err error) bool {
 	_, ok := errors.AsType[limitError](err)
-	return ok
+	return ok || number.IsRange(err)
 }
 
 // syntaxError describes the first problem that the parser found in some text.
 func syntaxError(diags diag.List) error {
 	first := diags.Errors()[0]
 	message := strings.TrimSuffix(first.Error(), ".")
-	if first.Summary == "Nesting is too deep" || first.Summary == "Expression is too long" {
+	if first.Summary == "Nesting is too deep" || first.Summary == "Expression is too long" || first.Summary == "Number out of range" {
 		return limitError(message)
 	}
 	return errors.New(message)
@@ -61,6 +62,9 @@ func syntaxError(diags diag.List) error {
 // limitIn returns the limitError behind one of the diagnostics, if there is one.
 func limitIn(diags hcl.Diagnostics) error {
 	for _, d := range diags {
+		if number.FailedOperation(d) {
+			return number.ErrRange
+		}
 		if call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](d); ok && isLimit(call.FunctionCallError()) {
 			return call.FunctionCallError()
 		}
@@ -82,24 +86,70 @@ func limited(check func(args []cty.Value) error) shortcut {
 	}
 }
 
-// verbSizes matches a formatting verb as far as its width and precision.
-var verbSizes = regexp.MustCompile(`%(?:%|[-+# 0]*(\d*)(?:\.(\d*))?)`)
+// checkNumbers checks the values that are themselves numbers. Looking inside a collection would cost every call its size.
+func checkNumbers(values ...cty.Value) error {
+	for _, value := range values {
+		if value.Type() != cty.Number {
+			continue
+		}
+		if err := number.Check(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// decoding checks a document before it is decoded, and its numbers afterwards.
+func decoding(check func(args []cty.Value) error) shortcut {
+	return func(f function.Function, args []cty.Value) (cty.Value, error) {
+		document, err := limited(check)(f, args)
+		if err != nil {
+			return cty.NilVal, err
+		}
+		return document, number.Check(document)
+	}
+}
+
+// formatVerb matches a formatting verb, with its width, precision, argument and letter.
+var formatVerb = regexp.MustCompile(`%(?:%|[-+# 0]*(\d*)(?:\.(\d*))?(?:\[(\d+)\])?([a-zA-Z]?))`)
 
 func checkFormat(args []cty.Value) error {
 	if !present(args[0]) {
 		return nil
 	}
 	var total float64
-	for _, verb := range verbSizes.FindAllStringSubmatch(args[0].AsString(), -1) {
-		for _, digits := range verb[1:] {
+	position := 0
+	for _, verb := range formatVerb.FindAllStringSubmatch(args[0].AsString(), -1) {
+		sizes, index, letter := verb[1:3], verb[3], verb[4]
+		if letter == "" {
+			continue
+		}
+		for _, digits := range sizes {
 			size, _ := strconv.ParseFloat(digits, 64) // No digits count as zero.
 			total += size
+		}
+		position++
+		if chosen, err := strconv.Atoi(index); err == nil {
+			position = chosen
+		}
+		if position > 0 && position < len(args) && strings.Contains("bdoxXeEfgG", letter) {
+			if err := checkFormattedNumber(args[position]); err != nil {
+				return err
+			}
 		}
 	}
 	if total > maxBytes {
 		return errResultTooLarge
 	}
 	return nil
+}
+
+// checkFormattedNumber checks the argument of a numeric verb, which for formatlist may be a list.
+func checkFormattedNumber(arg cty.Value) error {
+	if arg.Type().IsPrimitiveType() {
+		return number.CheckConversion(arg, cty.Number)
+	}
+	return number.CheckConversion(arg, cty.List(cty.Number))
 }
 
 func checkIndent(args []cty.Value) error {

@@ -4,8 +4,9 @@ import (
 	"cmp"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"belay/internal/number"
 )
 
 // signumFunc takes only whole numbers, as in OpenTofu. cty's own takes any.
@@ -26,14 +27,16 @@ var sumFunc = define(cty.Number, []function.Parameter{{Name: "list", Type: cty.D
 	}
 	var total cty.Value
 	for i, element := range list.AsValueSlice() {
-		number, err := convert.Convert(element, cty.Number)
+		term, err := number.Convert(element, cty.Number)
 		switch {
-		case err != nil || number.IsNull():
+		case number.IsRange(err):
+			return cty.NilVal, err
+		case err != nil || term.IsNull():
 			return cty.NilVal, function.NewArgErrorf(0, "element %d is not a number", i)
 		case i == 0:
-			total = number
+			total = term
 		default:
-			total = total.Add(number)
+			total = total.Add(term)
 		}
 	}
 	return total, nil

@@ -19,7 +19,7 @@ func newShortcuts() map[string]shortcut {
 		"formatlist": limited(checkFormat),
 		"indent":     limited(checkIndent),
 		"index":      indexDirectly(positions),
-		"jsondecode": limited(checkJSON),
+		"jsondecode": decoding(checkJSON),
 		"keys":       remembered(),
 		"length":     lengthDirectly(remembered()),
 		"lookup":     lookupDirectly,
@@ -28,7 +28,7 @@ func newShortcuts() map[string]shortcut {
 		"tomap":      convertDirectly,
 		"toset":      convertDirectly,
 		"values":     remembered(),
-		"yamldecode": limited(checkYAML),
+		"yamldecode": decoding(checkYAML),
 	}
 }
 

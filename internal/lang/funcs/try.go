@@ -7,8 +7,11 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/customdecode"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"belay/internal/number"
 )
 
 // tryFunc and canFunc differ from HCL's own in two ways. Each argument is
@@ -68,12 +71,24 @@ func try(args []cty.Value) (cty.Value, error) {
 }
 
 func can(args []cty.Value) (cty.Value, error) {
-	value, diags := customdecode.ExpressionClosureFromVal(args[0]).Value()
+	closure := customdecode.ExpressionClosureFromVal(args[0])
+	value, diags := closure.Value()
 	switch {
+	case onlyTooLargeANumber(closure.Expression, diags):
+		return cty.True, nil
 	case diags.HasErrors():
 		return cty.False, limitIn(diags)
 	case !value.IsWhollyKnown():
 		return cty.UnknownVal(cty.Bool), nil
 	}
 	return cty.True, nil
+}
+
+// onlyTooLargeANumber finds can(tonumber(TEXT)), which is asked of any text and keeps no number. A Git hash may be 12e45678.
+func onlyTooLargeANumber(expr hcl.Expression, diags hcl.Diagnostics) bool {
+	if len(diags) != 1 || diags[0].Expression == nil || diags[0].Expression.Range() != expr.Range() {
+		return false
+	}
+	call, ok := hcl.DiagnosticExtra[hclsyntax.FunctionCallDiagExtra](diags[0])
+	return ok && strings.TrimPrefix(call.CalledFunctionName(), corePrefix) == "tonumber" && number.IsRange(call.FunctionCallError())
 }
