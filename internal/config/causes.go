@@ -59,7 +59,19 @@ func blameHeredoc(text []byte, name string, diags diag.List) diag.List {
 		})
 		return append(earlier, faultyMarker(text, token.Range))
 	}
+	if endsAtClosingMarker(text) {
+		return diag.Errorf(byteRange(text, name, len(text)-1), "Missing newline after heredoc",
+			"The text ends with a heredoc's closing marker, which counts only if a line ending follows it.").
+			WithFix("Add an empty line after the marker.").List()
+	}
 	return diags
+}
+
+func endsAtClosingMarker(text []byte) bool {
+	tokens, _ := hclsyntax.LexConfig(append(slices.Clip(text), '\n'), "", hcl.InitialPos)
+	return slices.ContainsFunc(tokens, func(token hclsyntax.Token) bool {
+		return token.Type == hclsyntax.TokenCHeredoc && token.Range.End.Byte == len(text)
+	})
 }
 
 func faultyMarker(text []byte, opening hcl.Range) diag.Diagnostic {

@@ -26,6 +26,7 @@ func TestHiddenCausesAreNamed(t *testing.T) {
 		"b {\n  a = f(<<EOT\u00a0" + body:             {"2,14 Space after heredoc marker"},
 		"b {\r\n  a = <<EOT \r\nx\r\nEOT\r\n}\r\n":    {"2,12 Space after heredoc marker"},
 		"b {\n  a = <<EOT # note" + body:              {"2,7 Invalid heredoc marker"},
+		"a = <<EOT\nx\nEOT":                           {"3,3 Missing newline after heredoc"},
 		"b {\n  a = << EOT" + body:                    {"2,7 Invalid heredoc marker"},
 		"b {\n  a = <<'EOT'" + body:                   {"2,7 Invalid heredoc marker"},
 		"x = ;\nb {\n  a = <<EOT " + body:             {"1,5 Invalid character", "1,5 Invalid expression", "3,12 Space after heredoc marker"},
