@@ -286,8 +286,8 @@ func documents(r *runner, _ target) {
 	}
 }
 
-func migrate(ctx context.Context, from store.Backend, options store.Options, to store.Backend, workspace string, overwrite bool) diag.List {
-	_, diags := store.Migrate(ctx, from, options, to, workspace, overwrite)
+func migrate(ctx context.Context, from store.Backend, options store.Options, to store.Backend, overwrite bool) diag.List {
+	_, diags := store.Migrate(ctx, from, options, to, "", overwrite)
 	return diags
 }
 
@@ -296,7 +296,7 @@ func replaceAndMigrate(r *runner, _ target) {
 	source.apply("old")
 	older := source.expect("old")
 	source.runAndKill()
-	r.ok(migrate(r.Context(), source.Backend, r.Options, r.Backend, "", false))
+	r.ok(migrate(r.Context(), source.Backend, r.Options, r.Backend, false))
 	if r.expect("a old ?b").State.Lineage != older.State.Lineage {
 		r.Error("the lineage did not go along")
 	}
@@ -316,18 +316,18 @@ func replaceAndMigrate(r *runner, _ target) {
 func replaceOverAJournal(r *runner, on target) {
 	r.apply("old")
 	copied := newRunner(r.T, "local", map[string]any{"path": filepath.Join(r.TempDir(), "x.tfstate")})
-	r.ok(migrate(r.Context(), r.Backend, r.Options, copied.Backend, "", false))
+	r.ok(migrate(r.Context(), r.Backend, r.Options, copied.Backend, false))
 	copied.apply("other")
 	if r.runAndKill(); on.weak {
 		r.forceUnlock()
 	}
 	r.refused(store.Replace(r.Context(), r.Backend, r.Options, copied.expect("old other"), false), "terraform_data.a")
-	r.refused(migrate(r.Context(), copied.Backend, r.Options, r.Backend, "", true), "terraform_data.a")
+	r.refused(migrate(r.Context(), copied.Backend, r.Options, r.Backend, true), "terraform_data.a")
 	r.expect("a old ?b")
 	copied.apply("a")
 	r.ok(store.Replace(r.Context(), r.Backend, r.Options, copied.expect("a old other"), false))
 
 	r.apply("newer")
-	r.refused(migrate(r.Context(), copied.Backend, r.Options, r.Backend, "", true), "older")
+	r.refused(migrate(r.Context(), copied.Backend, r.Options, r.Backend, true), "older")
 	r.expect("a newer old other ?b")
 }
