@@ -1,4 +1,4 @@
-package store
+package store_test
 
 import (
 	"context"
@@ -7,26 +7,34 @@ import (
 	"testing/synctest"
 	"time"
 
+	"belay/internal/store"
+	"belay/internal/store/memstore"
 	"belay/internal/testing/fakestore"
 )
 
-func direct(b *bucket) link { return link{b, func(request func()) error { request(); return nil }} }
+// plant takes a lock that nobody will renew or free.
+func plant(t *testing.T, server *memstore.Server, lock store.Lock) {
+	workspace, err := server.Connect().Store(store.DefaultWorkspace)
+	must(t, err)
+	must(t, workspace.Locks()[0].Lock(t.Context(), lock))
+}
 
 func TestContenderBacksOff(t *testing.T) {
 	for _, leased := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
-			b := newBucket()
+			b := memstore.New()
+			b.HideIdle = true
 			if leased {
-				holder, diags := Open(t.Context(), direct(b), Options{Lock: true})
+				holder, diags := store.Open(t.Context(), b.Connect(), store.Options{Lock: true})
 				must(t, diags.Err())
 				defer holder.Close(t.Context())
 			} else {
-				b.lock = &Lock{LockInfo: LockInfo{ID: "tofu"}}
+				plant(t, b, store.Lock{LockInfo: store.LockInfo{ID: "tofu"}})
 			}
 			requests, began := 0, time.Now()
-			counted := link{b, func(request func()) error { requests++; request(); return nil }}
-			_, diags := Open(t.Context(), counted, Options{Lock: true, LockTimeout: 30 * time.Second})
-			mentions(t, diags, cannotLock)
+			counted := b.ConnectThrough(func(request func()) error { requests++; request(); return nil })
+			_, diags := store.Open(t.Context(), counted, store.Options{Lock: true, LockTimeout: 30 * time.Second})
+			mentions(t, diags, "Error acquiring the state lock")
 			if waited := time.Since(began); requests > 7 || waited != 30*time.Second {
 				t.Errorf("with a lease %v: %d requests in %s", leased, requests, waited)
 			}
@@ -36,11 +44,12 @@ func TestContenderBacksOff(t *testing.T) {
 
 func TestBackingOffDoesNotDelayATakeover(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBucket()
-		b.lock = &Lock{LockInfo{ID: "dead"}, Lease{Version: LeaseVersion, Millis: DefaultLease.Milliseconds()}}
-		b.clock, b.renewed = true, time.Now().Add(-12*time.Second)
+		b := memstore.New()
+		lease := store.Lease{Version: store.LeaseVersion, Millis: store.DefaultLease.Milliseconds()}
+		plant(t, b, store.Lock{LockInfo: store.LockInfo{ID: "dead"}, Lease: lease})
+		time.Sleep(12 * time.Second)
 		began := time.Now()
-		s, diags := Open(t.Context(), direct(b), Options{Lock: true})
+		s, diags := store.Open(t.Context(), b.Connect(), store.Options{Lock: true})
 		must(t, diags.Err())
 		if waited := time.Since(began); waited != 18*time.Second {
 			t.Errorf("waited %s for a lease with 18s left", waited)
@@ -49,26 +58,34 @@ func TestBackingOffDoesNotDelayATakeover(t *testing.T) {
 	})
 }
 
-// weakLink has no room for a journal.
-type weakLink struct {
-	link
+// weakBackend has no room for a journal.
+type weakBackend struct {
+	store.Backend
 	dataDir string
 }
 
-func (l weakLink) Store(string) (Store, error)              { return l, nil }
-func (l weakLink) Traits() Traits                           { return Traits{Location: "memory", Identity: "memory", DataDir: l.dataDir} }
-func (l weakLink) Probe(context.Context) (*Weakness, error) { return &Weakness{}, nil }
+func (b weakBackend) Store(workspace string) (store.Store, error) {
+	inner, err := b.Backend.Store(workspace)
+	return weakStore{inner, b.dataDir}, err
+}
+
+type weakStore struct {
+	store.Store
+	dataDir string
+}
+
+func (s weakStore) Traits() store.Traits {
+	return store.Traits{Location: "memory", Identity: "memory", DataDir: s.dataDir}
+}
+
+func (weakStore) Probe(context.Context) (*store.Weakness, error) { return &store.Weakness{}, nil }
 
 func TestWeakStoreGetsFewVersions(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBucket()
-		s, diags := Open(t.Context(), weakLink{direct(b), t.TempDir()}, Options{})
+		b := memstore.New()
+		s, diags := store.Open(t.Context(), weakBackend{b.Connect(), t.TempDir()}, store.Options{})
 		must(t, diags.Err())
-		versions := func() int {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			return len(b.snapshots)
-		}
+		versions := func() int { return len(b.Snapshots(store.DefaultWorkspace)) }
 		for i := range 120 {
 			name := fmt.Sprint("n", i)
 			s.Append(fakestore.Intent(name), fakestore.Created(name))
