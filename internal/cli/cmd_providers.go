@@ -117,7 +117,7 @@ func (w *workdir) showSchemas(ctx context.Context) {
 		return
 	}
 	defer w.close()
-	catalog, diags := w.catalog(w.tree)
+	catalog, diags := w.catalog(w.tree, nil)
 	if !w.app.ok(diags) {
 		return
 	}

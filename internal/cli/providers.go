@@ -11,6 +11,7 @@ import (
 	"belay/internal/install"
 	"belay/internal/lang/funcs"
 	"belay/internal/provider"
+	"belay/internal/provider/redact"
 )
 
 // providerSetup reads the settings that say where providers come from.
@@ -21,7 +22,7 @@ func (a *app) providerSetup() (install.Setup, map[addr.Provider]provider.Reattac
 }
 
 // catalog finds the installed providers. Those that it starts run until close.
-func (w *workdir) catalog(tree *config.Tree) (*provider.Catalog, diag.List) {
+func (w *workdir) catalog(tree *config.Tree, secrets *redact.Set) (*provider.Catalog, diag.List) {
 	setup, running, diags := w.app.providerSetup()
 	if diags.HasErrors() {
 		return nil, diags
@@ -34,7 +35,7 @@ func (w *workdir) catalog(tree *config.Tree) (*provider.Catalog, diag.List) {
 	options := provider.CatalogOptions{
 		Executables: map[addr.Provider]provider.Executable{}, Reattach: running, CacheDir: w.installed.CacheDir,
 		BuiltinFunctions: funcs.BuiltinProvider(), RemoteState: w.readRemoteState,
-		Log: w.app.log.providers, LogLevel: w.app.log.providerLevel,
+		Log: w.app.log.providers, LogLevel: w.app.log.providerLevel, Secrets: secrets,
 	}
 	for address, executable := range found.Executables {
 		options.Executables[address] = provider.Executable(executable)

@@ -15,6 +15,7 @@ import (
 	"belay/internal/install"
 	"belay/internal/lang/funcs"
 	"belay/internal/plan/planfile"
+	"belay/internal/provider/redact"
 	"belay/internal/recovery"
 	"belay/internal/schema"
 	"belay/internal/state"
@@ -127,14 +128,15 @@ func (w *workdir) start(ctx context.Context) (*engine.Engine, diag.List) {
 	if diags.Add(more...); diags.HasErrors() {
 		return nil, diags
 	}
-	catalog, more := w.catalog(tree)
+	secrets := redact.New(redact.Messages)
+	catalog, more := w.catalog(tree, secrets)
 	if diags.Add(more...); diags.HasErrors() {
 		return nil, diags
 	}
 	w.supervisor = supervise.New(w.app.log.calls(catalog), supervise.Options{DumpDir: w.dataDir})
 	eng := engine.New(engine.Options{
 		Config: tree, Providers: w.supervisor, Observer: w.app.log.steps(w.app.view()), Parallelism: w.app.parallelism,
-		Recovery: settings, Workspace: w.workspace, Dir: w.dir, OriginalDir: w.app.originalDir,
+		Secrets: secrets, Recovery: settings, Workspace: w.workspace, Dir: w.dir, OriginalDir: w.app.originalDir,
 	})
 	w.closers = append(w.closers, eng.Close)
 	return eng, diags

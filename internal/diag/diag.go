@@ -52,6 +52,29 @@ type Diagnostic struct {
 	Scope      *hcl.EvalContext
 	// Cause is the error that the diagnostic was made from, if there was one.
 	Cause error
+	// verbatim is set if secrets were masked. As a pointer, it is not printed with the rest.
+	verbatim *wording
+}
+
+type wording struct{ summary, detail string }
+
+// Masked returns d with the secrets taken out of its summary and detail.
+func (d Diagnostic) Masked(mask func(string) string) Diagnostic {
+	given := wording{d.Summary, d.Detail}
+	d.Summary, d.Detail = mask(d.Summary), mask(d.Detail)
+	if d.verbatim == nil && given != (wording{d.Summary, d.Detail}) {
+		d.verbatim = &given
+	}
+	return d
+}
+
+// Verbatim returns d as it was before any masking. It is what an error is
+// classified by, and must never be shown.
+func (d Diagnostic) Verbatim() Diagnostic {
+	if d.verbatim != nil {
+		d.Summary, d.Detail, d.verbatim = d.verbatim.summary, d.verbatim.detail, nil
+	}
+	return d
 }
 
 // Errorf makes an error. The subject may be nil.

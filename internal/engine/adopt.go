@@ -35,7 +35,9 @@ func (p *planner) findNamesake(i *instance, c *client, create *plan.Change) (obj
 func (w *walk) namesake(f *finder, i *instance, marked cty.Value, stored func() *state.State) (found *recovery.Object, owner string) {
 	planned, sensitive := unmark(marked)
 	if found, owner = f.Find(w.looking(i), planned, stored); found != nil {
-		found = new(secretsOf(planned, sensitive).concealID(*found))
+		hidden := newIDSecrets()
+		hidden.AddAt(planned, sensitive)
+		found = new(hidden.concealID(*found))
 	}
 	return found, owner
 }

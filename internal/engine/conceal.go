@@ -1,51 +1,67 @@
 package engine
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/zclconf/go-cty/cty"
 
+	"belay/internal/mark"
+	"belay/internal/provider/redact"
 	"belay/internal/recovery"
+	"belay/internal/state"
 )
 
-// secrets are the sensitive strings of planned objects. Lookups build IDs from them.
-type secrets []string
+// A provider gets values with no marks, and may quote them. So the engine adds to
+// Options.Secrets what it unmarks, and what that may have been made from.
 
-const concealed = "(sensitive value)"
-
-func secretsOf(value cty.Value, sensitive []cty.Path) (found secrets) {
-	if len(sensitive) == 0 || value.Type() == cty.NilType {
-		return nil
+// noteStored adds the secrets of a state, which may be nil.
+func (e *Engine) noteStored(stored *state.State) {
+	if stored == nil || e.options.Secrets == nil {
+		return
 	}
-	for path, part := range cty.DeepValues(value) {
-		if part.Type() == cty.String && part.IsKnown() && !part.IsNull() && part.AsString() != "" && slices.ContainsFunc(sensitive, path.HasPrefix) {
-			found = append(found, part.AsString())
+	var holders []*state.Object
+	for _, object := range stored.Objects {
+		if len(object.SensitivePaths) > 0 {
+			holders = append(holders, object)
 		}
 	}
-	return found
+	secrets := e.options.Secrets
+	secrets.Later(func() {
+		for _, object := range holders {
+			secrets.AddStored(object.Attributes, object.SensitivePaths)
+		}
+	})
 }
 
-// in conceals the secrets in a text. A very short one counts only as a whole ID,
-// or it would be found in every word.
-func (s secrets) in(text string) string {
-	const shortest = 4
-	for _, secret := range s {
-		if len(secret) >= shortest || text == secret {
-			text = strings.ReplaceAll(text, secret, concealed)
-		}
+// noteVariable adds a secret variable, which a provider may cut out of a longer
+// argument again. Of the collections it takes only the root module's: a child's
+// come from elsewhere, and many instances may share a large one.
+func (m *moduleRun) noteVariable(value cty.Value) {
+	if value.IsMarked() && (m.parent == nil || value.Type().IsPrimitiveType()) {
+		m.walk.options.Secrets.AddMarked(value)
 	}
-	return text
 }
+
+// noteResult adds the secrets that a provider has made, such as a password.
+func (i *instance) noteResult(marked cty.Value) {
+	secrets := i.walk.options.Secrets
+	if secrets == nil || marked.Type() == cty.NilType || !i.def.Schema.Block.HasSensitive() {
+		return
+	}
+	secrets.Later(func() {
+		value, marks := marked.UnmarkDeepWithPaths()
+		secrets.AddAt(value, mark.Sensitive.Paths(marks))
+	})
+}
+
+// idSecrets are the secrets of planned objects. Lookups build IDs from them.
+type idSecrets struct{ *redact.Set }
+
+func newIDSecrets() idSecrets { return idSecrets{redact.New(redact.IDs)} }
 
 // conceal takes the secrets out of all that people are shown of a finding.
-func (s secrets) conceal(finding recovery.Finding) recovery.Finding {
-	if len(s) == 0 {
-		return finding
-	}
+func (s idSecrets) conceal(finding recovery.Finding) recovery.Finding {
 	for _, texts := range [][]string{finding.Evidence, finding.Candidates, finding.PassedOver} {
 		for i, text := range texts {
-			texts[i] = s.in(text)
+			texts[i] = s.Mask(text)
 		}
 	}
 	if finding.Verdict == recovery.Adopt {
@@ -54,8 +70,8 @@ func (s secrets) conceal(finding recovery.Finding) recovery.Finding {
 	return finding
 }
 
-func (s secrets) concealID(found recovery.Object) recovery.Object {
-	if shown := s.in(found.ID()); shown != found.ID() {
+func (s idSecrets) concealID(found recovery.Object) recovery.Object {
+	if shown := s.Mask(found.ID()); shown != found.ID() {
 		found.ImportID = shown
 	}
 	return found

@@ -16,6 +16,7 @@ import (
 	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/provider"
+	"belay/internal/provider/redact"
 	"belay/internal/recovery"
 	"belay/internal/schema"
 	"belay/internal/state"
@@ -28,6 +29,8 @@ const DefaultParallelism = 10
 type Options struct {
 	Config    *config.Tree
 	Providers provider.Source
+	// Secrets is the set by which Providers masks what they say. It may be nil.
+	Secrets *redact.Set
 	// Observer may be nil.
 	Observer    event.Observer
 	Parallelism int
@@ -188,6 +191,7 @@ func (e *Engine) prepare(ctx context.Context, stored *state.State) diag.List {
 }
 
 func (e *Engine) compile(ctx context.Context, stored *state.State, strictness blueprint.Strictness) diag.List {
+	e.noteStored(stored)
 	for needed := e.neededProviders(stored); ; {
 		diags := e.loadSchemas(ctx, needed)
 		if diags.HasErrors() || e.blueprint != nil {

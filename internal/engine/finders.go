@@ -134,7 +134,7 @@ func (w *walk) weigh(c *client, doubts []*journal.Intent, stored *state.State) m
 	f, ctx := w.finder(c, doubts[0].Addr.Instance, stored), w.looking(doubts[0].Addr)
 	findings := map[journal.IntentID]recovery.Finding{}
 	var open []recovery.Doubt
-	var hidden secrets
+	hidden := newIDSecrets()
 	// What is known to have been made is no candidate for the other doubts.
 	owned := stored
 	for _, doubt := range doubts {
@@ -143,7 +143,8 @@ func (w *walk) weigh(c *client, doubts []*journal.Intent, stored *state.State) m
 			source = doubt.Known
 		}
 		object, diags := w.decodeDoubt(c, doubt, source)
-		hidden = append(hidden, secretsOf(object.Value, source.SensitivePaths)...)
+		hidden.AddAt(object.Value, source.SensitivePaths)
+		w.options.Secrets.AddAt(object.Value, source.SensitivePaths)
 		switch {
 		case diags.HasErrors() || object.Value.Type() == cty.NilType:
 			findings[doubt.ID] = recovery.Finding{Evidence: []string{"The provider cannot read what was planned."}}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -85,6 +84,7 @@ func (w *walk) providerConfig(address addr.ProviderInstance) (*lang.Code, cty.Va
 	}
 	config, diags := scope.eval(block.Code, each)
 	if !diags.HasErrors() {
+		w.options.Secrets.AddMarked(config)
 		config, _ = unmark(config)
 	}
 	return block.Code, config, diags
@@ -208,7 +208,7 @@ func (m *moduleRun) ProviderFunction(call lang.ProviderFunction) (function.Funct
 		return function.Function{}, diags
 	}
 	if signature := offered[call.Name]; signature != nil {
-		return remoteFunction(w.ctx, process, call.Name, signature), nil
+		return w.remoteFunction(process, call.Name, signature), nil
 	}
 	if w.stage == validating && w.blueprint.Providers[address] != nil {
 		// Some providers offer functions only once they are configured.
@@ -235,9 +235,10 @@ var unknownFunction = function.New(&function.Spec{
 	Impl:     func([]cty.Value, cty.Type) (cty.Value, error) { return cty.DynamicVal, nil },
 })
 
-func remoteFunction(ctx context.Context, process provider.Provider, name string, signature *schema.Function) function.Function {
+// remoteFunction deals with marks and unknown values itself, to see which arguments are secret.
+func (w *walk) remoteFunction(process provider.Provider, name string, signature *schema.Function) function.Function {
 	parameter := func(p schema.Parameter) function.Parameter {
-		return function.Parameter{Name: p.Name, Type: p.Type, AllowNull: p.AllowNull, AllowUnknown: p.AllowUnknown, AllowDynamicType: true}
+		return function.Parameter{Name: p.Name, Type: p.Type, AllowNull: p.AllowNull, AllowUnknown: true, AllowDynamicType: true, AllowMarked: true}
 	}
 	spec := &function.Spec{Type: function.StaticReturnType(signature.Return)}
 	for _, p := range signature.Params {
@@ -246,21 +247,31 @@ func remoteFunction(ctx context.Context, process provider.Provider, name string,
 	if signature.Variadic != nil {
 		spec.VarParam = new(parameter(*signature.Variadic))
 	}
-	spec.Impl = func(args []cty.Value, result cty.Type) (cty.Value, error) {
-		for i, arg := range args {
-			p := spec.VarParam
-			if i < len(spec.Params) {
-				p = &spec.Params[i]
+	spec.Impl = func(given []cty.Value, result cty.Type) (cty.Value, error) {
+		args, marks := make([]cty.Value, len(given)), make([]cty.ValueMarks, len(given))
+		callable := true
+		for i, arg := range given {
+			p := signature.Variadic
+			if i < len(signature.Params) {
+				p = &signature.Params[i]
 			}
-			if !p.AllowUnknown && !arg.IsWhollyKnown() {
-				return cty.UnknownVal(result), nil
+			args[i], marks[i] = arg.UnmarkDeep()
+			if len(marks[i]) > 0 {
+				w.options.Secrets.AddMarked(arg)
 			}
+			callable = callable && (p.AllowUnknown || arg.IsWhollyKnown())
 		}
-		value, err := process.Call(ctx, name, signature, args)
-		if err == nil && value.Type() == cty.NilType {
-			err = errors.New("the provider returned no result")
+		if !callable {
+			return cty.UnknownVal(result).WithMarks(marks...), nil
 		}
-		return value, err
+		value, err := process.Call(w.ctx, name, signature, args)
+		switch {
+		case err != nil:
+			return cty.NilVal, err
+		case value.Type() == cty.NilType:
+			return cty.NilVal, errors.New("the provider returned no result")
+		}
+		return value.WithMarks(marks...), nil
 	}
 	return function.New(spec)
 }

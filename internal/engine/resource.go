@@ -187,6 +187,7 @@ func (i *instance) String() string { return i.addr.String() }
 func (i *instance) each() lang.Instance { return i.expansion.Instance(i.addr.Key) }
 
 func (i *instance) setResult(value cty.Value) {
+	i.noteResult(value)
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.result = value
@@ -232,7 +233,10 @@ func (r *resourceRun) evaluate(each lang.Instance) (arguments, diag.List) {
 		diags.Add(lang.CheckEphemeral(r.def.Body, r.def.Schema.Block, marked)...)
 	}
 	value, paths := marked.UnmarkDeepWithPaths()
-	return arguments{value, mark.Sensitive.Paths(paths)}, diags
+	given := arguments{value, mark.Sensitive.Paths(paths)}
+	r.walk.options.Secrets.AddAt(value, given.sensitive)
+	r.walk.options.Secrets.AddAt(value, mark.Ephemeral.Paths(paths))
+	return given, diags
 }
 
 func (i *instance) preconditionsHold() bool {

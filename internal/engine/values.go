@@ -37,6 +37,7 @@ func (m *moduleRun) visitVariable(n *blueprint.Node) bool {
 	}
 	held := &m.slots[n.Index]
 	held.value = markIf(converted.value, variable.Sensitive, variable.Ephemeral)
+	m.noteVariable(held.value)
 	if len(variable.Rules) > 0 {
 		rules := bindRules(variable.Rules, m)
 		for i, rule := range rules {

@@ -29,8 +29,8 @@ func Judge(diags diag.List) Judgement {
 	errs := diags.Errors()
 	j := Judgement{Cause: Unclassified, NotFound: len(errs) > 0}
 	for _, d := range errs {
-		message := "Error: " + clip(d.Summary, maxMessage) + "\n" + clip(d.Detail, maxMessage)
-		w := wordsOf(message)
+		// What is named comes from the text that may be shown.
+		message, w := messageOf(d), wordsOf(messageOf(d.Verbatim()))
 		cause := classify(w).cause
 		if j.Cause == Unclassified && cause != Unclassified {
 			j.Cause, j.Endpoint = cause, endpointIn(message)
@@ -45,6 +45,10 @@ func Judge(diags diag.List) Judgement {
 		j.NotFound = j.NotFound && cause == Unclassified && !lost && absent.matches(w)
 	}
 	return j
+}
+
+func messageOf(d diag.Diagnostic) string {
+	return "Error: " + clip(d.Summary, maxMessage) + "\n" + clip(d.Detail, maxMessage)
 }
 
 // maxMessage bounds the part of one error that rules read.

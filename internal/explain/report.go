@@ -19,6 +19,8 @@ const (
 
 // A report is one error, as the parser gathered it.
 type report struct {
+	// verbatim, if set, is the message before secrets were masked. Only its cause is taken from it.
+	verbatim string
 	standing standing
 	unit     string
 	// lines is the message, and place its position in the configuration.

@@ -40,7 +40,7 @@ func (t *tally) forgetLoose() { t.groups[loose], t.groups[mentioned] = nil, nil 
 func (t *tally) add(r *report) {
 	t.spend(r.standing, len(r.lines[0])+reportCost)
 	message := r.message()
-	matched, w := interpret(message, r.inProvider)
+	matched, w := interpret(cmp.Or(r.verbatim, message), r.inProvider)
 	if r.stack {
 		matched = &rule{cause: ProviderCrash}
 		if r.inEngine {
@@ -195,7 +195,9 @@ func Diagnose(diags diag.List) []Finding {
 	var t tally
 	for _, d := range diags.Errors() {
 		if d.Fix == "" && t.admits(firm, d.Summary) {
-			t.add(newReport(d.Summary, d.Detail, d.Address))
+			r, said := newReport(d.Summary, d.Detail, d.Address), d.Verbatim()
+			r.verbatim = newReport(said.Summary, said.Detail, "").message()
+			t.add(r)
 		}
 	}
 	return slices.DeleteFunc(t.findings(), func(f Finding) bool { return f.Cause == Unclassified })

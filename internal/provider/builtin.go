@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/zclconf/go-cty/cty"
@@ -9,6 +10,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
+	"belay/internal/provider/redact"
 	"belay/internal/schema"
 )
 
@@ -18,14 +20,15 @@ type builtin struct {
 	schema      *schema.Provider
 	functions   map[string]function.Function
 	remoteState RemoteStateReader
+	secrets     *redact.Set
 }
 
-func newBuiltin(functions map[string]function.Function, remoteState RemoteStateReader) *builtin {
+func newBuiltin(functions map[string]function.Function, remoteState RemoteStateReader, secrets *redact.Set) *builtin {
 	signatures := make(map[string]*schema.Function, len(functions))
 	for name, f := range functions {
 		signatures[name] = signatureOf(f)
 	}
-	return &builtin{functions: functions, remoteState: remoteState, schema: schema.NewProvider(schema.Definition{
+	return &builtin{functions: functions, remoteState: remoteState, secrets: secrets, schema: schema.NewProvider(schema.Definition{
 		Resources: map[addr.Mode]map[string]func() *schema.Resource{
 			addr.Managed: schema.Fixed(map[string]*schema.Resource{dataType: {Block: dataBlock}}),
 			addr.Data:    schema.Fixed(map[string]*schema.Resource{remoteStateType: {Block: remoteStateBlock}}),
@@ -62,12 +65,12 @@ func (*builtin) ValidateConfig(context.Context, cty.Value) (diag.List, error) { 
 
 func (*builtin) Configure(context.Context, cty.Value) (diag.List, error) { return nil, nil }
 
-func (*builtin) ValidateResource(_ context.Context, mode addr.Mode, typeName string, config cty.Value) (diag.List, error) {
+func (b *builtin) ValidateResource(_ context.Context, mode addr.Mode, typeName string, config cty.Value) (diag.List, error) {
 	switch {
 	case mode == addr.Managed && typeName == dataType:
 		return validateData(config), nil
 	case mode == addr.Data && typeName == remoteStateType:
-		return validateRemoteState(config), nil
+		return masked(validateRemoteState(config), b.secrets), nil
 	default:
 		return unknownType(addr.Builtin, mode, typeName), nil
 	}
@@ -98,7 +101,18 @@ func (b *builtin) Call(_ context.Context, name string, _ *schema.Function, args 
 	if !ok {
 		return cty.NilVal, fmt.Errorf("the built-in provider has no function %q", name)
 	}
-	return f.Call(args)
+	result, err := f.Call(args)
+	if err == nil {
+		return result, nil
+	}
+	problem := errors.New(b.secrets.Mask(err.Error()))
+	if about, ok := errors.AsType[function.ArgError](err); ok {
+		return result, function.NewArgError(about.Index, problem)
+	}
+	if problem.Error() == err.Error() {
+		return result, err
+	}
+	return result, problem
 }
 
 func (*builtin) Relieve(context.Context) {}

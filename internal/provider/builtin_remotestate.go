@@ -57,7 +57,7 @@ func (b *builtin) ReadData(ctx context.Context, request DataRequest) (cty.Value,
 		diags.Add(diag.Errorf(nil, "Unable to read remote state", "This command does not read other states."))
 	}
 	if diags.HasErrors() {
-		return cty.NilVal, diags, nil
+		return cty.NilVal, masked(diags, b.secrets), nil
 	}
 	workspace := "default"
 	if !values["workspace"].IsNull() {
@@ -65,7 +65,7 @@ func (b *builtin) ReadData(ctx context.Context, request DataRequest) (cty.Value,
 	}
 	found, diags := b.remoteState(ctx, values["backend"].AsString(), cty.ObjectVal(members(values["config"])), workspace)
 	if diags.HasErrors() {
-		return cty.NilVal, diags, nil
+		return cty.NilVal, masked(diags, b.secrets), nil
 	}
 	outputs := members(values["defaults"])
 	maps.Copy(outputs, found)

@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
+	"belay/internal/provider/redact"
 	"belay/internal/schema"
 )
 
@@ -34,6 +35,9 @@ type CatalogOptions struct {
 	// Log receives what providers write, a line at a time. If it is nil, their
 	// logs are turned off.
 	Log io.Writer
+	// Secrets are masked in all that providers say, their logs included. The
+	// attributes that their schemas call sensitive or write-only are added to it.
+	Secrets *redact.Set
 	// LogLevel, such as "DEBUG", is passed to providers' SDKs when Log is set.
 	LogLevel string
 	// Env is the providers' environment; nil is this process's own.
@@ -71,12 +75,12 @@ type entry struct {
 func NewCatalog(options CatalogOptions) *Catalog {
 	c := &Catalog{
 		options: options,
-		builtin: newBuiltin(options.BuiltinFunctions, options.RemoteState),
+		builtin: newBuiltin(options.BuiltinFunctions, options.RemoteState, options.Secrets),
 		entries: map[addr.Provider]*entry{},
 		running: map[*connection]struct{}{},
 	}
 	if options.Log != nil {
-		c.log = &logSink{out: options.Log}
+		c.log = &logSink{out: options.Log, secrets: options.Secrets}
 	}
 	for address := range options.Executables {
 		c.entries[address] = &entry{}
@@ -180,6 +184,7 @@ func (c *Catalog) connect(ctx context.Context, address addr.Provider, needsTLS *
 	if diags.HasErrors() {
 		return nil, diags
 	}
+	conn.secrets, conn.logged = c.options.Secrets, c.log != nil
 	if !c.track(conn) {
 		conn.kill()
 		return nil, diag.Errorf(nil, "Provider not started", "%s was not started, because the run is ending.", address.Short()).List()

@@ -32,6 +32,8 @@ func (c *client) ValidateConfig(ctx context.Context, config cty.Value) (diag.Lis
 func (c *client) Configure(ctx context.Context, config cty.Value) (diag.List, error) {
 	x := &exchange{client: c}
 	request := &tfproto.ConfigureRequest{EngineVersion: version.Compatible, Config: x.encodeAs(config, c.schema.Config()), Capabilities: capabilities}
+	// Any later call may quote the configuration.
+	x.noteSecrets()
 	x.send(ctx, c.methods.Configure, request, &tfproto.DiagnosticsResponse{})
 	return x.diags, x.err
 }
@@ -101,7 +103,8 @@ func (c *client) Functions(ctx context.Context) (map[string]*schema.Function, di
 	}
 	d := &schemaDecoder{protocol: c.protocol}
 	functions := d.functions(response.Functions)
-	return functions, append(diagnostics(response.Diagnostics), diag.FromError("Invalid provider schema", d.err)...), nil
+	x.hear(response.Diagnostics)
+	return functions, append(x.diags, diag.FromError("Invalid provider schema", d.err)...), nil
 }
 
 func (c *client) Call(ctx context.Context, name string, signature *schema.Function, args []cty.Value) (cty.Value, error) {
@@ -125,10 +128,11 @@ func (c *client) Call(ctx context.Context, name string, signature *schema.Functi
 		return cty.NilVal, err
 	}
 	if failure := response.Error; failure != nil {
+		problem := errors.New(c.secrets.Mask(failure.Text))
 		if at := failure.Argument; at != nil && *at >= 0 && *at < int64(len(args)) {
-			return cty.NilVal, function.NewArgError(int(*at), errors.New(failure.Text))
+			return cty.NilVal, function.NewArgError(int(*at), problem)
 		}
-		return cty.NilVal, errors.New(failure.Text)
+		return cty.NilVal, problem
 	}
 	result, err := decodeValue(response.Result, signature.Return)
 	if err != nil {

@@ -187,7 +187,7 @@ func (c *client) List(ctx context.Context, r ListRequest) ([]Listed, diag.List, 
 
 // listed returns the object in an event, if it has one.
 func (x *exchange) listed(event *tfproto.ListEvent, withValue bool) []Listed {
-	x.diags.Add(diagnostics(event.Diagnostics)...)
+	x.hear(event.Diagnostics)
 	if x.diags.HasErrors() || event.Identity == nil && len(event.Diagnostics) > 0 {
 		return nil
 	}

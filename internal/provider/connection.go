@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"belay/internal/addr"
+	"belay/internal/provider/redact"
 	"belay/internal/tfproto"
 )
 
@@ -42,6 +43,9 @@ type connection struct {
 	// process is nil for a provider that someone else runs.
 	process  *process
 	released func()
+	secrets  *redact.Set
+	// logged says that what the plugin writes goes to a log.
+	logged bool
 
 	lostOnce sync.Once
 	lost     *LostError
@@ -91,10 +95,11 @@ func dial(address addr.Provider, offer handshake, key *clientKey) (*connection, 
 type refusal struct {
 	provider addr.Provider
 	status   *status.Status
+	secrets  *redact.Set
 }
 
 func (r refusal) Error() string {
-	return fmt.Sprintf("provider %s failed the call (%s): %s", r.provider.Short(), r.status.Code(), r.status.Message())
+	return fmt.Sprintf("provider %s failed the call (%s): %s", r.provider.Short(), r.status.Code(), r.secrets.Mask(r.status.Message()))
 }
 
 func unimplemented(err error) bool {
@@ -136,7 +141,7 @@ func (c *connection) explain(ctx context.Context, err error) error {
 	if (answer.Code() == codes.Unavailable || answer.Code() == codes.Canceled || answer.Code() == codes.Internal) && !c.answers() {
 		return c.lose(errors.New(answer.Message()))
 	}
-	return refusal{c.address, answer}
+	return refusal{c.address, answer, c.secrets}
 }
 
 // answers tells a broken transport from a plugin that returned the same status

@@ -28,6 +28,8 @@ type exchange struct {
 	diags    diag.List
 	// err says that no answer came.
 	err error
+	// sent holds the request's values that may have secrets, until those matter.
+	sent []sentValue
 }
 
 // answer is a response that can carry a provider's diagnostics.
@@ -55,7 +57,7 @@ func (x *exchange) send(ctx context.Context, method string, request proto.Messag
 		x.fail(method, err)
 		return false
 	}
-	x.diags.Add(diagnostics(response.GetDiagnostics())...)
+	x.hear(response.GetDiagnostics())
 	if r, ok := response.(interface{ GetDeferred() *tfproto.Deferred }); ok && r.GetDeferred() != nil {
 		x.diags.Add(diag.Errorf(nil, "Provider deferred its work", "Provider %s put off this object until a later run, which Belay does not support.", x.client.address.Short()).
 			WithFix("Apply what the provider's configuration depends on first, with -target."))
@@ -64,6 +66,7 @@ func (x *exchange) send(ctx context.Context, method string, request proto.Messag
 }
 
 func (x *exchange) fail(method string, err error) {
+	x.noteSecrets()
 	_, refused := errors.AsType[refusal](err)
 	name := method[strings.LastIndexByte(method, '/')+1:]
 	switch {
@@ -81,6 +84,7 @@ func (x *exchange) fail(method string, err error) {
 func (x *exchange) encode(value cty.Value) *tfproto.Value { return x.encodeAs(value, x.resource.Block) }
 
 func (x *exchange) encodeAs(value cty.Value, block *schema.Block) *tfproto.Value {
+	x.sending(value, block)
 	encoded, err := encodeValue(value, block.ImpliedType())
 	if err != nil {
 		x.diags.Add(diag.Errorf(nil, "Value does not fit the provider's schema", "A value cannot be sent to %s: %s.", x.client.address.Short(), describe(err)))

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"belay/internal/addr"
+	"belay/internal/provider/redact"
 )
 
 const (
@@ -42,8 +43,9 @@ func (w *lineWriter) flush() {
 
 // logSink keeps the lines of several providers apart in one log.
 type logSink struct {
-	mu  sync.Mutex
-	out io.Writer
+	mu      sync.Mutex
+	out     io.Writer
+	secrets *redact.Set
 }
 
 // named returns a function that logs one provider's lines. A nil sink drops them.
@@ -54,7 +56,7 @@ func (s *logSink) named(address addr.Provider) func([]byte) {
 	return func(line []byte) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		_, _ = fmt.Fprintf(s.out, "provider %s: %s\n", address.Short(), line)
+		_, _ = fmt.Fprintf(s.out, "provider %s: %s\n", address.Short(), s.secrets.Mask(string(line)))
 	}
 }
 

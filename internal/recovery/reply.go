@@ -53,7 +53,8 @@ func Classify(call Call) Reply {
 	}
 	reply, answered := Succeeded, false
 	for _, problem := range call.Said.Errors() {
-		one := classifyError(problem.Summary + "\n" + problem.Detail)
+		said := problem.Verbatim()
+		one := classifyError(said.Summary + "\n" + said.Detail)
 		answered = answered || one != Lost
 		reply = max(reply, one)
 	}

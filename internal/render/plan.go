@@ -8,6 +8,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/plan"
+	"belay/internal/provider/redact"
 	"belay/internal/render/diff"
 	"belay/internal/render/term"
 	"belay/internal/schema"
@@ -118,6 +119,10 @@ func (p *page) compare(c *plan.Change, schemas schema.Set, only []cty.Path) diff
 	if c.Action == plan.Forget {
 		sides.After = c.Before
 	}
+	if c.Import != nil && len(c.Import.Evidence) > 0 {
+		// An adopted object is shown whole, and its ID may be made from a secret.
+		sides.Before, sides.After = markQuotes(c.Before, c.After)
+	}
 	resource := schemas.Resource(c.Provider.Config.Provider, c.Addr.Instance.Resource)
 	switch {
 	case resource == nil:
@@ -126,6 +131,14 @@ func (p *page) compare(c *plan.Change, schemas schema.Set, only []cty.Path) diff
 		return diff.Within(sides, resource.Block, only)
 	}
 	return diff.Object(sides, resource.Block)
+}
+
+// markQuotes marks the strings of an object that hold one of its own secrets.
+func markQuotes(before, after cty.Value) (cty.Value, cty.Value) {
+	secrets := redact.New(redact.IDs)
+	secrets.AddMarked(before)
+	secrets.AddMarked(after)
+	return secrets.Mark(before), secrets.Mark(after)
 }
 
 func (p *page) body(c *plan.Change, difference diff.Diff) {

@@ -12,6 +12,7 @@ import (
 
 	"belay/internal/diag"
 	"belay/internal/provider"
+	"belay/internal/provider/redact"
 )
 
 const (
@@ -68,15 +69,22 @@ func (l *crashLog) record(lost *provider.LostError, running []*call, config cty.
 	return &death{lost: &safe, alone: len(running) == 1, crash: c}
 }
 
+// everyValue hides more than secrets, since a crash's report is made to be sent to strangers.
+var everyValue = redact.Rules{Label: "(value)", Anywhere: 6, Word: 1, Part: 1}
+
 func safeHeadline(lost *provider.LostError, running []*call, config cty.Value) string {
 	label, message, _ := strings.Cut(lost.Headline(), ": ")
 	// Go's own messages quote no text, and masking would only garble them.
 	if label == "panic" && !strings.HasPrefix(message, "runtime error: ") {
-		values := textsIn(config)
+		texts := textsIn(config)
 		for _, c := range running {
-			values = append(values, c.texts()...)
+			texts = append(texts, c.texts()...)
 		}
-		message = mask(message, values)
+		values := redact.New(everyValue)
+		for _, text := range texts {
+			values.AddText(text)
+		}
+		message = values.Mask(message)
 	}
 	if message == "" {
 		return label

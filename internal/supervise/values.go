@@ -6,9 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -68,56 +66,6 @@ func (c *call) texts() []string {
 	return texts
 }
 
-const (
-	masked = "(value)"
-	// A value shorter than this is masked only where it is a whole word.
-	distinctive = 6
-)
-
-// mask hides values in a line, whether they appear as they are, escaped, or cut
-// at a line's end. It hides all of them, not only the sensitive ones, because a
-// sensitive variable in an ordinary attribute arrives here with no mark.
-func mask(line string, values []string) string {
-	hidden := make([]bool, len(line))
-	for _, value := range values {
-		quoted := strconv.Quote(value)
-		encoded, _ := json.Marshal(value)
-		forms := []string{quoted[1 : len(quoted)-1], string(encoded[1 : len(encoded)-1]), url.QueryEscape(value)}
-		for _, form := range slices.AppendSeq(forms, strings.Lines(value)) {
-			hide(line, strings.TrimSpace(form), hidden)
-		}
-	}
-	var out strings.Builder
-	for i := range len(line) {
-		switch {
-		case !hidden[i]:
-			out.WriteByte(line[i])
-		case i == 0 || !hidden[i-1]:
-			out.WriteString(masked)
-		}
-	}
-	return out.String()
-}
-
-func hide(line, text string, hidden []bool) {
-	inWord := func(i int) bool {
-		return i >= 0 && i < len(line) && (unicode.IsLetter(rune(line[i])) || unicode.IsDigit(rune(line[i])))
-	}
-	for from := 0; text != ""; {
-		at := strings.Index(line[from:], text)
-		if at < 0 {
-			return
-		}
-		start, end := from+at, from+at+len(text)
-		if len(text) >= distinctive || !inWord(start-1) && !inWord(end) {
-			for i := start; i < end; i++ {
-				hidden[i] = true
-			}
-		}
-		from = end
-	}
-}
-
 // hostsIn returns the hosts of the URLs in some values, with any port that is written.
 func hostsIn(values ...cty.Value) []string {
 	var hosts []string
@@ -133,5 +81,5 @@ func hostsIn(values ...cty.Value) []string {
 
 func mentionsHost(diags diag.List, host string) bool {
 	whole := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToValidUTF8(host, "")) + `($|[^\w.-])`)
-	return slices.ContainsFunc(diags.Errors(), func(d diag.Diagnostic) bool { return whole.MatchString(d.Summary + "\n" + d.Detail) })
+	return slices.ContainsFunc(diags.Errors(), func(d diag.Diagnostic) bool { return whole.MatchString(d.Verbatim().Error()) })
 }
