@@ -3,14 +3,17 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
 	"belay/internal/testing/harness"
+	"belay/internal/testing/simprovider/cloud"
 )
 
 func TestFirstInterruptWaitsForRunningOperations(t *testing.T) {
@@ -46,10 +49,7 @@ func TestSecondInterruptStopsAtOnce(t *testing.T) {
 	if result := run.Wait(); result.Code != 1 {
 		t.Error(result)
 	}
-	harness.Eventually(t, "the provider to end", func() bool {
-		status, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(stuck.PID)).Output()
-		return syscall.Kill(stuck.PID, 0) != nil || strings.Contains(string(status), "Z")
-	})
+	awaitEnd(t, stuck.PID)
 	// The snapshot is whole, so that any engine finds the finished work.
 	if !strings.Contains(dir.Read("terraform.tfstate"), `"name":"a"`) {
 		t.Errorf("the state file is:\n%s", dir.Read("terraform.tfstate"))
@@ -57,6 +57,40 @@ func TestSecondInterruptStopsAtOnce(t *testing.T) {
 	wantListed(t, dir, "sim_named.a")
 	if result := dir.Run(harness.Belay(t), "state", "pull"); !strings.Contains(result.Stderr, "create sim_named.b") {
 		t.Errorf("the operation that was cut short is not named:\n%s", result)
+	}
+}
+
+func awaitEnd(t *testing.T, pid int) {
+	t.Helper()
+	harness.Eventually(t, "the process to end", func() bool {
+		status, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+		return syscall.Kill(pid, 0) != nil || strings.Contains(string(status), "Z")
+	})
+}
+
+func TestInterruptedPlanIsNoCrash(t *testing.T) {
+	t.Parallel()
+	dir := chainDir(t)
+	dir.Belay("apply", "-auto-approve")
+	for _, op := range []cloud.Op{cloud.Configure, cloud.Read, cloud.Plan} {
+		if err := errors.Join(dir.Cloud().ClearFaults(), dir.Cloud().ClearCalls()); err != nil {
+			t.Fatal(err)
+		}
+		addFault(t, dir, "stick", string(op))
+		run := dir.Start(harness.Belay(t), "plan")
+		harness.Eventually(t, "the call", func() bool {
+			calls, _ := dir.Cloud().Calls()
+			return slices.ContainsFunc(calls, func(call cloud.Call) bool { return call.Op == op })
+		})
+		run.Signal(syscall.SIGTERM)
+		result := run.Wait()
+		if result.Code != 1 || !strings.Contains(result.Stderr, "Interrupted") || strings.Contains(result.Stderr, "Diagnosis") || strings.Contains(result.Stderr, "did not respond") {
+			t.Errorf("in a %s:\n%s", op, result)
+		}
+		dir.Write("log", result.Stdout+result.Stderr)
+		if findings := dir.Belay("explain", "log"); strings.Contains(findings, "crash") {
+			t.Errorf("in a %s, the log is explained as:\n%s", op, findings)
+		}
 	}
 }
 

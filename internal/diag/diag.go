@@ -30,6 +30,8 @@ const (
 	ModuleDeprecation
 	// QuotesValue is an error of the HCL library whose detail quotes a value.
 	QuotesValue
+	// Interruption says that someone stopped the run.
+	Interruption
 )
 
 // Diagnostic is one problem.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -141,5 +142,9 @@ func (p *pool) close() {
 
 // answer joins what a provider said with the reason that it said nothing.
 func answer(said diag.List, lost error) diag.List {
+	if errors.Is(lost, context.Canceled) {
+		// The provider did nothing wrong. The error still shows which call was under way.
+		return append(said, diag.Diagnostic{Summary: "Request cancelled", Detail: "The run was stopped while it waited for the provider.", Cause: lost})
+	}
 	return append(said, diag.FromError("Plugin did not respond", lost)...)
 }

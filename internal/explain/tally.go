@@ -194,6 +194,7 @@ func (t *tally) blame(address string) {
 func Diagnose(diags diag.List) []Finding {
 	var t tally
 	for _, d := range diags.Errors() {
+		t.interrupted = t.interrupted || d.Kind == diag.Interruption
 		if d.Fix == "" && t.admits(firm, d.Summary) {
 			r, said := newReport(d.Summary, d.Detail, d.Address), d.Verbatim()
 			r.verbatim = newReport(said.Summary, said.Detail, "").message()
