@@ -129,6 +129,7 @@ func (l launcher) environment() []string {
 }
 
 func (l launcher) awaitHandshake(ctx context.Context, p *process) (handshake, diag.List) {
+	defer p.borrower.Await()()
 	limit := cmp.Or(l.options.StartTimeout, time.Minute)
 	timer := time.NewTimer(limit)
 	defer timer.Stop()

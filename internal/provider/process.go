@@ -7,13 +7,17 @@ import (
 	"runtime"
 	"sync/atomic"
 	"time"
+
+	"belay/internal/provider/terminal"
 )
 
-// process is a plugin's operating system process. It does not outlive this one,
-// and a terminal's Ctrl-C does not reach it.
+// process is a plugin's operating system process. It does not outlive this one.
+// It is outside this one's process group, so a terminal's signals do not reach it.
 type process struct {
 	cmd       *exec.Cmd
 	socketDir string
+	// borrower is nil unless there is a terminal for the plugin's children to ask on.
+	borrower *terminal.Borrower
 	// greeting receives the first line of standard output.
 	greeting chan string
 	stderr   *stderrTail
@@ -28,6 +32,7 @@ type process struct {
 func startProcess(path string, env []string, socketDir string, log func([]byte)) (*process, error) {
 	p := &process{
 		socketDir: socketDir,
+		borrower:  terminal.NewBorrower(),
 		greeting:  make(chan string, 1),
 		stderr:    &stderrTail{},
 		output:    &lineWriter{emit: log},
@@ -47,7 +52,7 @@ func startProcess(path string, env []string, socketDir string, log func([]byte))
 		log(line)
 	}}
 	p.cmd = &exec.Cmd{
-		Path: path, Args: []string{path}, Env: env, Stdout: stdout, Stderr: stderr, SysProcAttr: processAttributes(),
+		Path: path, Args: []string{path}, Env: env, Stdout: stdout, Stderr: stderr, SysProcAttr: processAttributes(p.borrower),
 		// The plugin's own children may hold its output open after it is gone.
 		WaitDelay: 500 * time.Millisecond,
 	}
@@ -62,14 +67,16 @@ func (p *process) run(started chan<- error, stderr *lineWriter) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := p.cmd.Start(); err != nil {
+		p.borrower.Close()
 		_ = os.RemoveAll(p.socketDir)
 		started <- err
 		return
 	}
-	release := tieToEngine(p.cmd.Process, p.socketDir)
+	release := p.tieToEngine()
 	started <- nil
 	_ = p.cmd.Wait() // loss reads the result from ProcessState
 	release()
+	p.borrower.Close()
 	stderr.flush()
 	_ = os.RemoveAll(p.socketDir)
 	close(p.exited)
@@ -100,7 +107,7 @@ func (p *process) gone() bool {
 func (p *process) kill() {
 	if !p.gone() {
 		p.ended.Store(true)
-		killTree(p.cmd.Process)
+		p.killTree()
 	}
 	<-p.exited
 }

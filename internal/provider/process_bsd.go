@@ -2,6 +2,12 @@
 
 package provider
 
-import "syscall"
+import (
+	"syscall"
 
-func processAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+	"belay/internal/provider/terminal"
+)
+
+func processAttributes(borrower *terminal.Borrower) *syscall.SysProcAttr {
+	return borrower.Attributes()
+}

@@ -1,7 +1,13 @@
 package provider
 
-import "syscall"
+import (
+	"syscall"
 
-func processAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	"belay/internal/provider/terminal"
+)
+
+func processAttributes(borrower *terminal.Borrower) *syscall.SysProcAttr {
+	attributes := borrower.Attributes()
+	attributes.Pdeathsig = syscall.SIGKILL
+	return attributes
 }

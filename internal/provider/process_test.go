@@ -111,7 +111,7 @@ func TestClosingEndsEvenABusyProvider(t *testing.T) {
 			failure <- err
 		}()
 		pid := r.cloud.Await(cloud.Create, 1).PID
-		if group, _ := syscall.Getpgid(pid); group != pid {
+		if group, _ := syscall.Getpgid(pid); group == syscall.Getpgrp() {
 			t.Error("the provider shares a process group, so Ctrl-C would reach it")
 		}
 		if end(r.catalog); syscall.Kill(pid, 0) == nil {

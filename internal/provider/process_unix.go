@@ -3,6 +3,7 @@
 package provider
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"strconv"
@@ -15,9 +16,9 @@ import (
 // this process ends, the pipe closes, and the shell kills the plugin's whole
 // group, which a parent-death signal would not reach. Without a shell, as in a
 // bare container, only that signal is left.
-func tieToEngine(plugin *os.Process, socketDir string) (release func()) {
+func (p *process) tieToEngine() (release func()) {
 	const script = `read -r _; kill -s KILL -- "-$1"; rm -f -- "$2"/plugin*; rmdir -- "$2"`
-	watcher := exec.Command("/bin/sh", "-c", script, "belay-watcher", strconv.Itoa(plugin.Pid), socketDir)
+	watcher := exec.Command("/bin/sh", "-c", script, "belay-watcher", strconv.Itoa(p.group()), p.socketDir)
 	watcher.Env, watcher.Dir = []string{"PATH=/bin:/usr/bin"}, "/"
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {
@@ -29,9 +30,12 @@ func tieToEngine(plugin *os.Process, socketDir string) (release func()) {
 	}
 }
 
-func killTree(plugin *os.Process) {
-	_ = syscall.Kill(-plugin.Pid, syscall.SIGKILL)
-	_ = plugin.Kill() // in case it has left its group
+// group is the process group of the plugin and its children.
+func (p *process) group() int { return cmp.Or(p.cmd.SysProcAttr.Pgid, p.cmd.Process.Pid) }
+
+func (p *process) killTree() {
+	_ = syscall.Kill(-p.group(), syscall.SIGKILL)
+	_ = p.cmd.Process.Kill() // in case it has left its group
 }
 
 func signalOf(state *os.ProcessState) string {

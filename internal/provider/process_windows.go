@@ -7,15 +7,17 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"belay/internal/provider/terminal"
 )
 
-func processAttributes() *syscall.SysProcAttr {
+func processAttributes(*terminal.Borrower) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 }
 
 // tieToEngine puts the plugin in a job that Windows ends when its only handle,
 // which this process holds, is closed. If jobs are refused, the plugin runs untied.
-func tieToEngine(plugin *os.Process, _ string) (release func()) {
+func (p *process) tieToEngine() (release func()) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return func() {}
@@ -23,12 +25,12 @@ func tieToEngine(plugin *os.Process, _ string) (release func()) {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, _ = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
-	_ = plugin.WithHandle(func(handle uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
+	_ = p.cmd.Process.WithHandle(func(handle uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
 	return func() { _ = windows.CloseHandle(job) }
 }
 
 // killTree leaves the plugin's children to the closing of its job.
-func killTree(plugin *os.Process) { _ = plugin.Kill() }
+func (p *process) killTree() { _ = p.cmd.Process.Kill() }
 
 func signalOf(*os.ProcessState) string { return "" }
 
