@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"belay/internal/testing/harness"
 	"belay/internal/testing/lab"
 )
 
@@ -34,6 +35,26 @@ func TestAWS(t *testing.T) {
 
 	e.destroy(4)
 	aws.want()
+}
+
+// An AWS identity holds the account's ID, which this setting takes away.
+func TestAWSIdentityChanges(t *testing.T) {
+	t.Parallel()
+	lab.Provider(t, "hashicorp/aws")
+	dir := harness.NewDir(t, lab.StartMoto(t).Env...)
+	dir.Write("main.tf", `variable "skip" {}
+variable "note" {}
+provider "aws" { skip_requesting_account_id = var.skip }
+resource "aws_ssm_parameter" "a" {
+  name  = "a"
+  type  = "String"
+  value = var.note
+}`)
+	dir.Belay("init")
+	dir.Belay("apply", "-auto-approve", "-var=skip=false", "-var=note=one")
+	requireTexts(t, dir.Belay("plan", "-var=skip=true", "-var=note=one"), "No changes.")
+	requireTexts(t, dir.Belay("apply", "-auto-approve", "-refresh=false", "-var=skip=true", "-var=note=two"), "1 changed")
+	requireTexts(t, dir.Belay("destroy", "-auto-approve", "-var=skip=false", "-var=note=two"), "1 destroyed")
 }
 
 // moto asks the emulator itself, since no plan shows an object that a state has lost.

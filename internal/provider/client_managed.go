@@ -54,7 +54,7 @@ func (x *exchange) upgradeIdentity(ctx context.Context, typeName string, stored 
 	}
 	if stored.IdentitySchemaVersion == current.Version {
 		identity, err := state.DecodeValue(stored.Identity, current.Block.ImpliedType())
-		if err != nil || identity.IsNull() {
+		if err != nil || !namesSomething(identity) {
 			return cty.NilVal
 		}
 		return identity
@@ -169,6 +169,7 @@ func (c *client) List(ctx context.Context, r ListRequest) ([]Listed, diag.List, 
 	if x.diags.HasErrors() {
 		return nil, x.diags, nil
 	}
+	defer c.await()()
 	streaming, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	next, err := c.stream(streaming, c.methods.List, request)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -99,11 +100,16 @@ func (x *exchange) encodeMeta(meta cty.Value) *tfproto.Value {
 	return nil
 }
 
+// encodeIdentity leaves out an identity that does not fit its schema.
 func (x *exchange) encodeIdentity(identity cty.Value) *tfproto.Identity {
 	if x.resource.Identity == nil || identity.IsNull() {
 		return nil
 	}
-	return &tfproto.Identity{Data: x.encodeAs(identity, x.resource.Identity.Block)}
+	encoded, err := encodeValue(identity, x.resource.Identity.Block.ImpliedType())
+	if err != nil {
+		return nil
+	}
+	return &tfproto.Identity{Data: encoded}
 }
 
 // decode returns a null if the value is missing or cannot be read.
@@ -122,10 +128,18 @@ func (x *exchange) decodeIdentity(wire *tfproto.Identity) cty.Value {
 		return cty.NilVal
 	}
 	identity, err := decodeValue(wire.Data, x.resource.Identity.Block.ImpliedType())
-	if err != nil || identity.IsNull() {
+	if err != nil || !namesSomething(identity) {
 		return cty.NilVal
 	}
 	return identity
+}
+
+// namesSomething is false for the identity of nulls that an SDK gives when the provider set none.
+func namesSomething(identity cty.Value) bool {
+	if identity.IsNull() || !identity.IsWhollyKnown() {
+		return false
+	}
+	return slices.ContainsFunc(identity.AsValueSlice(), func(part cty.Value) bool { return !part.IsNull() })
 }
 
 func (x *exchange) decodeObject(value *tfproto.Value, private []byte, identity *tfproto.Identity) Object {

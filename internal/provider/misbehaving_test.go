@@ -16,7 +16,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"belay/internal/addr"
+	"belay/internal/diag"
 	"belay/internal/provider"
+	"belay/internal/provider/redact"
 	"belay/internal/schema"
 	"belay/internal/tfproto"
 )
@@ -148,5 +150,53 @@ func TestParseReattach(t *testing.T) {
 		if _, err := provider.ParseReattach(bad); err == nil {
 			t.Errorf("%s was accepted", bad)
 		}
+	}
+}
+
+func TestFaultyIdentitiesFailNothing(t *testing.T) {
+	identitySchema := func(encodedType string) *tfproto.IdentitySchemasResponse {
+		encoded, _ := proto.Marshal(&tfproto.IdentitySchema{Attributes: []*tfproto.IdentityAttribute{{Name: "id", Type: []byte(encodedType)}}})
+		return &tfproto.IdentitySchemasResponse{Schemas: map[string][]byte{"thing": encoded}}
+	}
+	for name, tc := range map[string]struct {
+		schemas  any
+		identity string
+	}{
+		"schemas refused":   {status.Error(codes.Unknown, "no"), `{"id":"a"}`},
+		"a faulty schema":   {identitySchema(`"text"`), `{"id":"a"}`},
+		"a faulty identity": {identitySchema(`"string"`), `{"id":["a"]}`},
+		"only nulls":        {identitySchema(`"string"`), `{"id":null}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := serve(t, thing())
+			s.answers.Store("GetResourceIdentitySchemas", tc.schemas)
+			s.answers.Store("ReadResource", &tfproto.ReadResponse{State: asJSON("{}"), Identity: &tfproto.Identity{Data: asJSON(tc.identity)}})
+			misfit := provider.Object{Identity: cty.ObjectVal(values{"id": cty.EmptyTupleVal})}
+			if found := start(t, scriptedAddress, s.options).read("thing", misfit); !found.Identity.IsNull() {
+				t.Errorf("the identity is %#v", found.Identity)
+			}
+		})
+	}
+}
+
+func TestSecretsAreSearchedForOnlyInWhatIsSaid(t *testing.T) {
+	s := serve(t, thing())
+	s.options.Secrets = redact.New(redact.Messages)
+	searched := false
+	s.options.Secrets.Later(func() { searched = true })
+	r := start(t, scriptedAddress, s.options)
+	validate := func(secret string, answer any) diag.List {
+		s.answers.Store("ValidateResourceConfig", answer)
+		diags, _ := r.ValidateResource(t.Context(), addr.Managed, "thing", r.coerce(r.block("thing"), values{"secret": text(secret)}))
+		return diags
+	}
+	if diags := validate("unquoted", &tfproto.Empty{}); len(diags) > 0 || searched {
+		t.Fatalf("searched is %v after %v", searched, diags)
+	}
+	wantError(t, validate("hunter22", status.Error(codes.Unknown, "not hunter22")), "not (sensitive value)")
+	warning := &tfproto.Diagnostic{Severity: tfproto.Diagnostic_WARNING, Summary: []byte("weak: swordfish")}
+	diags := validate("swordfish", &tfproto.DiagnosticsResponse{Diagnostics: []*tfproto.Diagnostic{warning}})
+	if strings.Contains(fmt.Sprintf("%+v %#v", diags, diags), "swordfish") || diags[0].Verbatim().Summary != "weak: swordfish" {
+		t.Errorf("%#v", diags)
 	}
 }

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -38,7 +39,8 @@ func (c *connection) fetchSchema(ctx context.Context) (rawSchema, diag.List) {
 		return rawSchema{}, diags
 	}
 	identities := &tfproto.IdentitySchemasResponse{}
-	if err := c.invoke(ctx, c.methods.IdentitySchemas, &tfproto.Empty{}, identities); err != nil && !unimplemented(err) {
+	err := c.invoke(ctx, c.methods.IdentitySchemas, &tfproto.Empty{}, identities)
+	if _, refused := errors.AsType[refusal](err); err != nil && !refused {
 		return rawSchema{}, diag.FromError(schemaFailure, err)
 	}
 	if diagnostics(identities.Diagnostics).HasErrors() {
@@ -112,12 +114,14 @@ func (d *schemaDecoder) resource(encoded, identity []byte) *schema.Resource {
 	d.note(proto.Unmarshal(encoded, &wire))
 	resource := &schema.Resource{Version: wire.Version, Block: d.block(wire.Block)}
 	if len(identity) > 0 {
-		resource.Identity = d.identity(identity)
+		resource.Identity = decodeIdentitySchema(identity)
 	}
 	return resource
 }
 
-func (d *schemaDecoder) identity(encoded []byte) *schema.Identity {
+// decodeIdentitySchema returns nil for a faulty one, since the type works without it.
+func decodeIdentitySchema(encoded []byte) *schema.Identity {
+	var d schemaDecoder
 	var wire tfproto.IdentitySchema
 	d.note(proto.Unmarshal(encoded, &wire))
 	block := &schema.Block{Attributes: make(map[string]*schema.Attribute, len(wire.Attributes))}
@@ -125,6 +129,9 @@ func (d *schemaDecoder) identity(encoded []byte) *schema.Identity {
 		block.Attributes[a.Name] = &schema.Attribute{
 			Type: d.typeOf(a.Name, a.Type), Required: a.RequiredForImport, Optional: a.OptionalForImport, Description: a.Description,
 		}
+	}
+	if d.err != nil {
+		return nil
 	}
 	return &schema.Identity{Version: wire.Version, Block: block}
 }

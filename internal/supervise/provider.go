@@ -40,11 +40,14 @@ func (p *supervised) do(c *call) (diag.List, error) {
 	return diags, err
 }
 
+// method is a call of provider.Provider that has a request and a result.
+type method[Request, Result any] = func(provider.Provider, context.Context, Request) (Result, diag.List, error)
+
 // ask makes a call that has a result.
-func ask[Request, Result any](p *supervised, c call, method func(provider.Provider, context.Context, Request) (Result, diag.List, error), request Request) (Result, diag.List, error) {
+func ask[Request, Result any](p *supervised, c call, send method[Request, Result], request Request) (Result, diag.List, error) {
 	var result Result
 	c.send = func(process provider.Provider) (diags diag.List, err error) {
-		result, diags, err = method(process, c.ctx, request)
+		result, diags, err = send(process, c.ctx, request)
 		return diags, err
 	}
 	diags, err := p.do(&c)
@@ -69,19 +72,23 @@ func (p *supervised) ValidateResource(ctx context.Context, mode addr.Mode, typeN
 }
 
 func (p *supervised) Upgrade(ctx context.Context, r provider.UpgradeRequest) (provider.Object, diag.List, error) {
-	return ask(p, call{kind: upgrading, ctx: ctx, subject: r.Type, stored: &r.Stored}, provider.Provider.Upgrade, r)
+	return askWithIdentity(p, call{kind: upgrading, ctx: ctx, subject: r.Type, stored: &r.Stored}, provider.Provider.Upgrade, r,
+		func(r *provider.UpgradeRequest) bool { return dropStored(&r.Stored) })
 }
 
 func (p *supervised) Move(ctx context.Context, r provider.MoveRequest) (provider.Object, diag.List, error) {
-	return ask(p, call{kind: converting, ctx: ctx, subject: r.Type, stored: &r.Stored}, provider.Provider.Move, r)
+	return askWithIdentity(p, call{kind: converting, ctx: ctx, subject: r.Type, stored: &r.Stored}, provider.Provider.Move, r,
+		func(r *provider.MoveRequest) bool { return dropStored(&r.Stored) })
 }
 
 func (p *supervised) Read(ctx context.Context, r provider.ReadRequest) (provider.Object, diag.List, error) {
-	return ask(p, call{kind: reading, ctx: ctx, subject: r.Type, values: []cty.Value{r.Prior.Value}}, provider.Provider.Read, r)
+	return askWithIdentity(p, call{kind: reading, ctx: ctx, subject: r.Type, values: []cty.Value{r.Prior.Value}}, provider.Provider.Read, r,
+		func(r *provider.ReadRequest) bool { return dropPrior(&r.Prior) })
 }
 
 func (p *supervised) Plan(ctx context.Context, r provider.PlanRequest) (provider.Planned, diag.List, error) {
-	return ask(p, call{kind: planning, ctx: ctx, subject: r.Type, values: []cty.Value{r.Config, r.Prior.Value}}, provider.Provider.Plan, r)
+	return askWithIdentity(p, call{kind: planning, ctx: ctx, subject: r.Type, values: []cty.Value{r.Config, r.Prior.Value}}, provider.Provider.Plan, r,
+		func(r *provider.PlanRequest) bool { return dropPrior(&r.Prior) })
 }
 
 func (p *supervised) Import(ctx context.Context, r provider.ImportRequest) ([]provider.Imported, diag.List, error) {
@@ -112,7 +119,7 @@ func (p *supervised) Apply(ctx context.Context, r provider.ApplyRequest) (provid
 				return nil, err
 			}
 			sent = true
-			applied, said, err = process.Apply(ctx, r)
+			applied, said, err = applyWithoutIdentity(ctx, process, r)
 			return said, err
 		}})
 	_, unreachable := errors.AsType[*UnreachableError](err)
