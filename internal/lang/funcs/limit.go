@@ -132,7 +132,7 @@ func checkFormat(args []cty.Value) error {
 		if chosen, err := strconv.Atoi(index); err == nil {
 			position = chosen
 		}
-		if position > 0 && position < len(args) && strings.Contains("bdoxXeEfgG", letter) {
+		if position > 0 && position < len(args) && strings.ContainsAny(letter, "bdoxXeEfgG") {
 			if err := checkFormattedNumber(args[position]); err != nil {
 				return err
 			}
