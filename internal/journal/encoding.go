@@ -50,33 +50,54 @@ func (i *Intent) mayDepose() bool {
 
 // EncodeRecord writes a record as one JSON object.
 func EncodeRecord(record Record) (json.RawMessage, error) {
+	stored, err := storeRecord(record)
+	if err != nil {
+		return nil, err
+	}
+	return stored.encode()
+}
+
+// EncodeReadable is EncodeRecord, but refuses a record whose objects or summary would not read back.
+func EncodeReadable(decoder *state.Decoder, record Record) (json.RawMessage, error) {
+	stored, err := storeRecord(record)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := stored.load(decoder); err != nil {
+		return nil, err
+	}
+	return stored.encode()
+}
+
+func storeRecord(record Record) (recordJSON, error) {
 	stored := recordJSON{Observed: record.Observed}
 	var err error
 	if record.Intent != nil {
 		if stored.Intent, err = storeIntent(record.Intent); err != nil {
-			return nil, err
+			return recordJSON{}, err
 		}
 	}
 	stored.Outcome = (*outcomeJSON)(record.Outcome)
 	if record.Summary != nil {
 		if stored.Summary, err = state.EncodeSummary(*record.Summary); err != nil {
-			return nil, err
+			return recordJSON{}, err
 		}
 	}
 	for _, edit := range record.Edits {
 		raw, err := state.EncodeEdit(edit)
 		if err != nil {
-			return nil, err
+			return recordJSON{}, err
 		}
 		stored.Edits = append(stored.Edits, raw)
 	}
-	if err := stored.check(); err != nil {
-		return nil, err
-	}
+	return stored, stored.check()
+}
+
+func (r recordJSON) encode() (json.RawMessage, error) {
 	// Edits are the bulk, and are valid JSON already.
-	edits := stored.Edits
-	stored.Edits = nil
-	return marshalWith(stored, "edits", edits)
+	edits := r.Edits
+	r.Edits = nil
+	return marshalWith(r, "edits", edits)
 }
 
 // marshalWith encodes an object with one more member, whose elements are copied unchecked.
@@ -157,19 +178,23 @@ func DecodeRecord(decoder *state.Decoder, raw json.RawMessage) (Record, error) {
 	if err := json.Unmarshal(raw, &stored); err != nil {
 		return Record{}, err
 	}
-	record := Record{Outcome: (*Outcome)(stored.Outcome), Observed: stored.Observed}
-	err := stored.check()
-	if err == nil && stored.Intent != nil {
-		record.Intent, err = stored.Intent.load(decoder)
+	return stored.load(decoder)
+}
+
+func (r recordJSON) load(decoder *state.Decoder) (Record, error) {
+	record := Record{Outcome: (*Outcome)(r.Outcome), Observed: r.Observed}
+	err := r.check()
+	if err == nil && r.Intent != nil {
+		record.Intent, err = r.Intent.load(decoder)
 	}
-	if err == nil && stored.Summary != nil {
+	if err == nil && r.Summary != nil {
 		record.Summary = new(state.Summary)
-		*record.Summary, err = decoder.Summary(stored.Summary)
+		*record.Summary, err = decoder.Summary(r.Summary)
 	}
-	record.Edits = slices.Grow(record.Edits, len(stored.Edits))
-	for i := 0; i < len(stored.Edits) && err == nil; i++ {
+	record.Edits = slices.Grow(record.Edits, len(r.Edits))
+	for i := 0; i < len(r.Edits) && err == nil; i++ {
 		var edit state.Edit
-		edit, err = decoder.Edit(stored.Edits[i])
+		edit, err = decoder.Edit(r.Edits[i])
 		record.Edits = append(record.Edits, edit)
 	}
 	return record, err

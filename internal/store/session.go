@@ -48,9 +48,8 @@ type Session struct {
 	chronicle *chronicle
 	existed   bool
 
-	// checker reads each record back before it is accepted.
-	checking sync.Mutex
-	checker  *state.Decoder
+	// checkers holds the decoders that read each record back before it is accepted.
+	checkers sync.Pool
 
 	mu      sync.Mutex
 	ledger  *journal.Ledger
@@ -100,8 +99,8 @@ func open(ctx context.Context, backend Backend, options Options, accept toleranc
 	}
 	site.refuge = &fileLog{path: options.ErroredPath + "." + site.fileName("journal")}
 	s := &Session{
-		checker: state.NewDecoder(),
-		site:    site, options: options, touches: journal.Touches{}, flushed: make(chan struct{}),
+		checkers: sync.Pool{New: func() any { return state.NewDecoder() }},
+		site:     site, options: options, touches: journal.Touches{}, flushed: make(chan struct{}),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
 	}
 	var tookOver bool
@@ -173,14 +172,9 @@ func (s *Session) Append(records ...journal.Record) {
 
 // encode refuses a record that does not read back, since it would keep every later run from the whole journal.
 func (s *Session) encode(record journal.Record) (json.RawMessage, error) {
-	encoded, err := journal.EncodeRecord(record)
-	if err != nil {
-		return nil, err
-	}
-	s.checking.Lock()
-	defer s.checking.Unlock()
-	_, err = journal.DecodeRecord(s.checker, encoded)
-	return encoded, err
+	decoder := s.checkers.Get().(*state.Decoder)
+	defer s.checkers.Put(decoder)
+	return journal.EncodeReadable(decoder, record)
 }
 
 func (s *Session) accept(record pendingRecord) {
