@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -30,7 +31,7 @@ func onTerminal(t *testing.T, dir *harness.Dir, command string) *screen {
 	t.Helper()
 	// The shell outlives a Ctrl-C, to tell how the command ended.
 	shell := exec.CommandContext(t.Context(), "sh", "-c", "trap : INT; "+command+`; echo "ended with $?."`)
-	shell.Dir, shell.Env = dir.Path, append(dir.Env[:len(dir.Env):len(dir.Env)], "NO_COLOR=1")
+	shell.Dir, shell.Env = dir.Path, slices.Concat(dir.Env, []string{"NO_COLOR=1"})
 	terminal, err := pty.Start(shell)
 	if err != nil {
 		t.Fatal(err)

@@ -95,8 +95,8 @@ func (d Diagnostic) WithFix(fix string, args ...any) Diagnostic {
 	return d
 }
 
-// As returns d with its kind set.
-func (d Diagnostic) As(kind Kind) Diagnostic {
+// WithKind returns d with its kind set.
+func (d Diagnostic) WithKind(kind Kind) Diagnostic {
 	d.Kind = kind
 	return d
 }

@@ -93,7 +93,7 @@ func (w *walk) checkGiven(n *blueprint.Node, given cty.Value, ephemeral bool, so
 		if root {
 			at, summary, kind = &variable.DeclRange, "Deprecated variable used from the root module", diag.Ordinary
 		}
-		w.report(diag.Warningf(at, summary, "The variable %q is deprecated: %s", n.Name, variable.Deprecated).As(kind))
+		w.report(diag.Warningf(at, summary, "The variable %q is deprecated: %s", n.Name, variable.Deprecated).WithKind(kind))
 	}
 	if variable.Ephemeral || !ephemeral {
 		return true

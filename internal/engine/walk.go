@@ -164,7 +164,7 @@ func (w *walk) finish() diag.List {
 	diags := tidy(w.diags)
 	if w.diags = nil; w.ctx.Err() != nil {
 		diags.Add(diag.Errorf(nil, "Interrupted", "The run was stopped before it had finished. All that it finished is recorded.").
-			WithFix("Run the same command again to go on.").As(diag.Interruption))
+			WithFix("Run the same command again to go on.").WithKind(diag.Interruption))
 	}
 	return diags
 }

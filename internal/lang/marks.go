@@ -80,7 +80,7 @@ func Deprecations(value cty.Value, code *Code) (cty.Value, diag.List) {
 		if u := (use{code.Range(path), output}); !reported[u] {
 			reported[u] = true
 			diags.Add(diag.Warningf(&u.where, "Value derived from a deprecated source",
-				"This value comes from %s, which is deprecated: %s", output.Output, output.Message).As(diag.ModuleDeprecation))
+				"This value comes from %s, which is deprecated: %s", output.Output, output.Message).WithKind(diag.ModuleDeprecation))
 		}
 		return ctymarks.WrangleDrop, nil
 	})
