@@ -6,11 +6,9 @@ import (
 	"context"
 	"errors"
 	"hash/fnv"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/store"
@@ -54,15 +52,9 @@ func New(_ context.Context, r *settings.Reader) store.Backend {
 	}
 	connection := r.Secret("conn_str", "PG_CONN_STR")
 	var err error
-	if b.config, err = pgx.ParseConfig(connection); err != nil {
-		// The library's message quotes the string.
-		r.Invalid("conn_str", "is not a PostgreSQL URL or list of settings, or names a file that cannot be read")
+	if b.config, err = parseConnStr(connection, r.Getenv("PGSSLMODE")); err != nil {
+		r.Invalid("conn_str", "%s", err)
 		return nil
-	}
-	b.config.DefaultQueryExecMode = pgx.QueryExecModeExec
-	if !strings.Contains(connection, "sslmode") && r.Getenv("PGSSLMODE") == "" && b.config.TLSConfig != nil {
-		// OpenTofu's default is to require TLS, where this library's is only to prefer it.
-		b.config.Fallbacks = slices.DeleteFunc(b.config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return f.TLSConfig == nil })
 	}
 	r.Secrets = append(r.Secrets, b.config.Password)
 	b.secrets = r.Secrets
@@ -101,9 +93,8 @@ func (b *backend) Workspaces(ctx context.Context) ([]string, error) {
 }
 
 func (w *workspace) column(ctx context.Context, query string) (values []string, err error) {
-	err = w.use(ctx, func(conn *pgx.Conn) error {
-		rows, _ := conn.Query(ctx, query)
-		values, err = pgx.CollectRows(rows, pgx.RowTo[string])
+	err = w.use(ctx, func(conn *session) error {
+		values, err = collect(ctx, conn, pgx.RowTo[string], query)
 		return err
 	})
 	return values, err

@@ -24,7 +24,7 @@ type workspace struct {
 
 	// turn guards the rest.
 	turn chan struct{}
-	conn *pgx.Conn
+	conn *session
 	// held is the lock, if it was taken. When its connection broke and it could not be taken again, it is lost.
 	held *store.Lock
 	lost bool
@@ -38,37 +38,40 @@ type workspace struct {
 var errNoTable = fmt.Errorf("the table does not exist: %w", store.ErrUnsupported)
 
 // use gives the connection to one caller at a time.
-func (w *workspace) use(ctx context.Context, work func(*pgx.Conn) error) error {
+func (w *workspace) use(ctx context.Context, work func(*session) error) error {
 	select {
 	case w.turn <- struct{}{}:
 		defer func() { <-w.turn }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if w.conn == nil || w.conn.IsClosed() {
+	if !w.conn.usable() {
 		if err := w.connect(ctx); err != nil {
 			return w.explain(err)
 		}
 	}
-	return w.explain(work(w.conn))
+	if err := w.conn.pin(ctx); err != nil {
+		return w.explain(err)
+	}
+	err := w.explain(work(w.conn))
+	if w.held == nil {
+		w.conn.unpin(ctx)
+	}
+	return err
 }
-
-// sessionSettings overrides those defaults of a database or a role that would
-// garble a state, or let the server confirm an intent before it is durable.
-const sessionSettings = `SELECT set_config('client_encoding', 'UTF8', false), set_config('bytea_output', 'hex', false),
-	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'local', false) END`
 
 // connect takes the lock again if an earlier connection had it.
 func (w *workspace) connect(ctx context.Context) error {
-	conn, err := pgx.ConnectConfig(ctx, w.config)
+	conn, err := dial(ctx, w.config)
 	if err != nil {
 		return err
 	}
-	if _, err = conn.Exec(ctx, sessionSettings); err == nil && w.held != nil && !w.lost {
+	if w.held != nil && !w.lost {
 		w.lost, err = w.retake(ctx, conn)
 	}
 	if err != nil {
-		return errors.Join(err, conn.Close(ctx))
+		conn.close(ctx)
+		return err
 	}
 	w.conn = conn
 	return nil
@@ -80,7 +83,8 @@ func (w *workspace) Close() {
 	w.turn <- struct{}{}
 	defer func() { <-w.turn }()
 	if w.conn != nil {
-		_ = w.conn.Close(ctx) // the socket is closed in any case
+		w.conn.unpin(ctx)
+		w.conn.close(ctx)
 	}
 }
 
@@ -93,7 +97,7 @@ func (w *workspace) explain(err error) error {
 	server := new(pgconn.PgError)
 	if !errors.As(err, &server) {
 		broken := errors.As(err, new(net.Error)) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
-		if broken || !errors.As(err, new(*pgconn.ConnectError)) && (w.conn == nil || w.conn.IsClosed()) {
+		if broken || !errors.As(err, new(*pgconn.ConnectError)) && !w.conn.usable() {
 			return store.TransientError{Err: plain}
 		}
 		return plain
@@ -111,19 +115,36 @@ func (w *workspace) explain(err error) error {
 	return plain
 }
 
-func missingTable(err error) bool {
-	server := new(pgconn.PgError)
-	return errors.As(err, &server) && server.Code == "42P01"
+func missingTable(err error) bool { return hasCode(err, "42P01") }
+
+// unknownColumn allows for YugabyteDB, which calls a system column an unsupported feature.
+func unknownColumn(err error) bool { return hasCode(err, "42703") || hasCode(err, "0A000") }
+
+// checkXmin names a server that speaks PostgreSQL's protocol, but has no versions of rows.
+func (w *workspace) checkXmin(ctx context.Context, conn *session) error {
+	err := conn.exec(ctx, "SELECT xmin FROM "+w.states+" LIMIT 0")
+	if missingTable(err) {
+		return nil
+	}
+	if !unknownColumn(err) {
+		return err
+	}
+	var server string
+	if err := conn.queryRow(ctx, "SELECT version()").Scan(&server); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s on the server %q lacks the system column xmin, by which Belay keeps two writers apart; "+
+		"use OpenTofu to move the state to a table in PostgreSQL itself, or to another backend", w.states, server)
 }
 
 // prepare creates what OpenTofu would. It looks first, since even "if not
 // exists" needs the right to create.
-func (w *workspace) prepare(ctx context.Context, conn *pgx.Conn) error {
+func (w *workspace) prepare(ctx context.Context, conn *session) error {
 	if w.prepared {
 		return nil
 	}
 	var hasSchema, hasTable bool
-	err := conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1), to_regclass($2) IS NOT NULL", w.schemaName, w.states).Scan(&hasSchema, &hasTable)
+	err := conn.queryRow(ctx, "SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = $1), to_regclass($2) IS NOT NULL", w.schemaName, w.states).Scan(&hasSchema, &hasTable)
 	var statements []string
 	if !hasSchema && !w.skipSchema {
 		statements = append(statements, "CREATE SCHEMA IF NOT EXISTS "+pgx.Identifier{w.schemaName}.Sanitize())
@@ -137,7 +158,7 @@ func (w *workspace) prepare(ctx context.Context, conn *pgx.Conn) error {
 	}
 	for _, statement := range statements {
 		if err == nil {
-			_, err = conn.Exec(ctx, statement)
+			err = conn.exec(ctx, statement)
 		}
 	}
 	w.prepared = err == nil
@@ -149,15 +170,21 @@ func (w *workspace) extrasTable() string {
 }
 
 func (w *workspace) Probe(ctx context.Context) (*store.Weakness, error) {
-	if err := w.use(ctx, func(conn *pgx.Conn) error { return w.prepare(ctx, conn) }); err != nil {
+	err := w.use(ctx, func(conn *session) error {
+		if err := w.prepare(ctx, conn); err != nil {
+			return err
+		}
+		return w.checkXmin(ctx, conn)
+	})
+	if err != nil {
 		return nil, err
 	}
 	var allowed bool
-	err := w.use(ctx, func(conn *pgx.Conn) error {
+	err = w.use(ctx, func(conn *session) error {
 		if err := w.prepareExtras(ctx, conn); err != nil {
 			return err
 		}
-		return conn.QueryRow(ctx, "SELECT bool_and(has_table_privilege($1, p)) FROM unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) p", w.extras).Scan(&allowed)
+		return conn.queryRow(ctx, "SELECT bool_and(has_table_privilege($1, p)) FROM unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) p", w.extras).Scan(&allowed)
 	})
 	if allowed || err != nil && !errors.Is(err, store.ErrUnsupported) {
 		return nil, err
@@ -168,14 +195,14 @@ func (w *workspace) Probe(ctx context.Context) (*store.Weakness, error) {
 	}, nil
 }
 
-func (w *workspace) prepareExtras(ctx context.Context, conn *pgx.Conn) error {
+func (w *workspace) prepareExtras(ctx context.Context, conn *session) error {
 	if err := w.prepare(ctx, conn); err != nil {
 		return err
 	}
 	var exists bool
-	err := conn.QueryRow(ctx, "SELECT to_regclass($1) IS NOT NULL", w.extras).Scan(&exists)
+	err := conn.queryRow(ctx, "SELECT to_regclass($1) IS NOT NULL", w.extras).Scan(&exists)
 	if err == nil && !exists && !w.skipTable {
-		_, err = conn.Exec(ctx, w.extrasTable())
+		err = conn.exec(ctx, w.extrasTable())
 	}
 	return err
 }

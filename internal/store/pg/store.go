@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,8 @@ func (w *workspace) Log() store.Log                          { return log{w} }
 func (w *workspace) Locks() []store.Locker                   { return []store.Locker{locker{w}} }
 
 // readCell runs a query for a cell's data and version. A row's version is the transaction that wrote it.
-func readCell(ctx context.Context, conn *pgx.Conn, query string, args ...any) (blob store.Blob, err error) {
-	err = conn.QueryRow(ctx, query, args...).Scan(&blob.Data, &blob.Version)
+func readCell(ctx context.Context, conn *session, query string, args ...any) (blob store.Blob, err error) {
+	err = conn.queryRow(ctx, query, args...).Scan(&blob.Data, &blob.Version)
 	if errors.Is(err, pgx.ErrNoRows) || missingTable(err) {
 		return store.Blob{}, nil
 	}
@@ -32,16 +33,16 @@ func readCell(ctx context.Context, conn *pgx.Conn, query string, args ...any) (b
 }
 
 // writeCell runs a statement that returns the new version, or no row if its condition fails.
-func writeCell(ctx context.Context, conn *pgx.Conn, statement string, args ...any) (version string, err error) {
-	if err = conn.QueryRow(ctx, statement, args...).Scan(&version); errors.Is(err, pgx.ErrNoRows) {
+func writeCell(ctx context.Context, conn *session, statement string, args ...any) (version string, err error) {
+	if err = conn.queryRow(ctx, statement, args...).Scan(&version); errors.Is(err, pgx.ErrNoRows) {
 		return "", store.ErrConflict
 	}
 	return version, err
 }
 
 func (w *workspace) delete(ctx context.Context, statement string, args ...any) error {
-	return w.use(ctx, func(conn *pgx.Conn) error {
-		if _, err := conn.Exec(ctx, statement, args...); !missingTable(err) {
+	return w.use(ctx, func(conn *session) error {
+		if err := conn.exec(ctx, statement, args...); !missingTable(err) {
 			return err
 		}
 		return nil
@@ -50,12 +51,16 @@ func (w *workspace) delete(ctx context.Context, statement string, args ...any) e
 
 type snapshot struct{ *workspace }
 
-func (w *workspace) readRow(ctx context.Context, conn *pgx.Conn) (store.Blob, error) {
-	return readCell(ctx, conn, "SELECT data, xmin::text FROM "+w.states+" WHERE name = $1", w.name)
+func (w *workspace) readRow(ctx context.Context, conn *session) (store.Blob, error) {
+	blob, err := readCell(ctx, conn, "SELECT data, xmin::text FROM "+w.states+" WHERE name = $1", w.name)
+	if unknownColumn(err) {
+		return blob, cmp.Or(w.checkXmin(ctx, conn), err)
+	}
+	return blob, err
 }
 
 func (s snapshot) Read(ctx context.Context) (blob store.Blob, err error) {
-	err = s.use(ctx, func(conn *pgx.Conn) (err error) {
+	err = s.use(ctx, func(conn *session) (err error) {
 		if blob, err = s.readRow(ctx, conn); err == nil {
 			s.seen = new(blob.Version)
 		}
@@ -65,7 +70,7 @@ func (s snapshot) Read(ctx context.Context) (blob store.Blob, err error) {
 }
 
 func (s snapshot) Write(ctx context.Context, data []byte, version string) (written string, err error) {
-	err = s.use(ctx, func(conn *pgx.Conn) (err error) {
+	err = s.use(ctx, func(conn *session) (err error) {
 		if s.lost {
 			return errLost
 		}
@@ -84,7 +89,7 @@ func (s snapshot) Write(ctx context.Context, data []byte, version string) (writt
 }
 
 // insert makes the row. A holder of the creation lock gets the row's own before anyone can see it.
-func (s snapshot) insert(ctx context.Context, conn *pgx.Conn, data []byte) (string, error) {
+func (s snapshot) insert(ctx context.Context, conn *session, data []byte) (string, error) {
 	if err := s.prepare(ctx, conn); err != nil {
 		return "", err
 	}
@@ -94,7 +99,7 @@ func (s snapshot) insert(ctx context.Context, conn *pgx.Conn, data []byte) (stri
 	}
 	version, err := writeCell(ctx, conn, "INSERT INTO "+s.states+" (name, data) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING RETURNING "+returning, s.name, string(data))
 	if err == nil && s.held != nil {
-		_, err = conn.Exec(ctx, "SELECT pg_advisory_unlock($1::bigint)", s.creationKey)
+		err = conn.exec(ctx, "SELECT pg_advisory_unlock($1::bigint)", s.creationKey)
 	}
 	return version, err
 }
@@ -111,7 +116,7 @@ type document struct {
 const whereDocument = " WHERE workspace = $1 AND kind = 'document' AND name = $2"
 
 func (d document) Read(ctx context.Context) (blob store.Blob, err error) {
-	err = d.use(ctx, func(conn *pgx.Conn) (err error) {
+	err = d.use(ctx, func(conn *session) (err error) {
 		blob, err = readCell(ctx, conn, "SELECT data, xmin::text FROM "+d.extras+whereDocument, d.name, d.title)
 		return err
 	})
@@ -119,7 +124,7 @@ func (d document) Read(ctx context.Context) (blob store.Blob, err error) {
 }
 
 func (d document) Write(ctx context.Context, data []byte, version string) (written string, err error) {
-	err = d.use(ctx, func(conn *pgx.Conn) (err error) {
+	err = d.use(ctx, func(conn *session) (err error) {
 		if version != "" {
 			written, err = writeCell(ctx, conn, "UPDATE "+d.extras+" SET data = $3"+whereDocument+" AND xmin::text = $4 RETURNING xmin::text", d.name, d.title, data, version)
 		} else if err = d.prepareExtras(ctx, conn); err == nil {
@@ -139,13 +144,12 @@ type log struct{ *workspace }
 const whereJournal = " WHERE workspace = $1 AND kind = 'journal'"
 
 func (l log) Read(ctx context.Context) (entries []journal.Entry, err error) {
-	err = l.use(ctx, func(conn *pgx.Conn) (err error) {
-		rows, _ := conn.Query(ctx, "SELECT name, data FROM "+l.extras+whereJournal+" ORDER BY name", l.name)
-		entries, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (entry journal.Entry, err error) {
+	err = l.use(ctx, func(conn *session) (err error) {
+		entries, err = collect(ctx, conn, func(row pgx.CollectableRow) (entry journal.Entry, err error) {
 			err = row.Scan(&entry.Name, &entry.Data)
 			entry.Place = fmt.Sprintf("%s, workspace %q, row %s", l.extras, l.name, entry.Name)
 			return entry, err
-		})
+		}, "SELECT name, data FROM "+l.extras+whereJournal+" ORDER BY name", l.name)
 		return err
 	})
 	return entries, err
@@ -153,7 +157,7 @@ func (l log) Read(ctx context.Context) (entries []journal.Entry, err error) {
 
 // Append refuses a numbered entry unless it is the highest. Late names sort after "a", and so pass.
 func (l log) Append(ctx context.Context, entry journal.Entry) error {
-	return l.use(ctx, func(conn *pgx.Conn) error {
+	return l.use(ctx, func(conn *session) error {
 		if l.lost && journal.Number(entry.Name) > 0 {
 			return errLost
 		}
