@@ -79,7 +79,7 @@ linters:
           files: ["**/internal/{fileread,backoff,addr,diag,tfproto,textfile,version,mark,peek}/**", "!$test"]
           deny: [{pkg: belay/internal/graph, desc: "a package imports only from lower layers"}]
         tfproto:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,textfile,version,mark,peek,schema,config,state,lang,plan,journal,install,explain,supervise,recovery,store,event,engine,render,doctor,stack,cli}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,textfile,version,mark,peek,schema,config,state,lang,plan,journal,install,explain,stateedit,supervise,recovery,store,event,engine,render,doctor,stack,cli}/**", "!$test"]
           deny: [{pkg: belay/internal/tfproto, desc: "only provider speaks the plugin protocol"}]
         textfile:
           files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,version,mark,peek}/**", "!$test"]
@@ -124,31 +124,34 @@ linters:
           files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install}/**", "!$test"]
           deny: [{pkg: belay/internal/explain, desc: "a package imports only from lower layers"}]
         supervise:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,recovery,store,event}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,recovery,store,event}/**", "!$test"]
           deny: [{pkg: belay/internal/supervise, desc: "a package imports only from lower layers"}]
         recovery:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,store,event}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,store,event}/**", "!$test"]
           deny: [{pkg: belay/internal/recovery, desc: "a package imports only from lower layers"}]
         store:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,event,engine}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,event,engine}/**", "!$test"]
           deny: [{pkg: belay/internal/store, desc: "it is above this layer, or the engine gets it as an interface"}]
         event:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store}/**", "!$test"]
           deny: [{pkg: belay/internal/event, desc: "a package imports only from lower layers"}]
+        stateedit:
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event}/**", "!$test"]
+          deny: [{pkg: belay/internal/stateedit, desc: "a package imports only from lower layers"}]
         engine:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,render,doctor}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,render,doctor}/**", "!$test"]
           deny: [{pkg: belay/internal/engine, desc: "a package imports only from lower layers"}]
         render:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,doctor}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,engine,doctor}/**", "!$test"]
           deny: [{pkg: belay/internal/render, desc: "a package imports only from lower layers"}]
         doctor:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,render}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,engine,render}/**", "!$test"]
           deny: [{pkg: belay/internal/doctor, desc: "a package imports only from lower layers"}]
         stack:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,render,doctor}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,engine,render,doctor}/**", "!$test"]
           deny: [{pkg: belay/internal/stack, desc: "a package imports only from lower layers"}]
         cli:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event,engine,render,doctor,stack}/**", "!$test"]
+          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,engine,render,doctor,stack}/**", "!$test"]
           deny: [{pkg: belay/internal/cli, desc: "a package imports only from lower layers"}]
         testing:
           files: ["!$test", "!**/internal/testing/**", "!**/e2e/**", "!**/bench/**"]

@@ -12,6 +12,7 @@ import (
 	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/recovery"
+	"belay/internal/stateedit"
 )
 
 func init() {
@@ -62,13 +63,8 @@ func (c *recoverCommand) run(ctx context.Context, a *app, operands []string) {
 }
 
 func (a *app) recoverAbsent(ctx context.Context, instance addr.Instance) {
-	changed := a.editState(ctx, func(view journal.View) (records []journal.Record) {
-		creates, diags := engine.CreatesInDoubt(view, instance)
-		a.ok(diags)
-		for _, doubt := range creates {
-			records = append(records, journal.MadeNothing(doubt, doubt.PutBack(view.State)...))
-		}
-		return records
+	changed := a.editState(ctx, func(view journal.View) ([]journal.Record, diag.List) {
+		return stateedit.RecoverAbsent(view, instance)
 	})
 	if changed {
 		a.say("Recorded that the create of %s made nothing.", instance)

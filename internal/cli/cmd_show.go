@@ -101,7 +101,7 @@ func omitUndescribed(p *plan.Plan, schemas schema.Set) {
 
 func (c *showCommand) showState(ctx context.Context, a *app, s *state.State) {
 	schemas, ok := a.schemasFor(ctx, s)
-	if isBlank(s) {
+	if s.IsBlank() {
 		s = nil
 	}
 	switch {

@@ -7,6 +7,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/state"
+	"belay/internal/stateedit"
 )
 
 func init() {
@@ -30,7 +31,7 @@ func (a *app) listState(ctx context.Context, operands []string, id string) {
 		return
 	}
 	view, ok := a.readState(ctx)
-	if !ok || !a.requireState(view.State) {
+	if !ok || !a.ok(stateedit.RequireState(view.State)) {
 		return
 	}
 	instances := a.selectInstances(view.State, targets)
@@ -48,20 +49,20 @@ func (a *app) listState(ctx context.Context, operands []string, id string) {
 
 func (a *app) selectInstances(s *state.State, targets []addr.Target) []addr.Instance {
 	if len(targets) == 0 {
-		return instancesOf(s.Addresses())
+		return stateedit.InstancesOf(s.Addresses())
 	}
 	var instances []addr.Instance
-	found := objectsUnder(s, targets)
+	found := stateedit.ObjectsUnder(s, targets)
 	for _, target := range targets {
 		switch {
 		case len(found[target]) > 0:
-			instances = append(instances, instancesOf(found[target])...)
+			instances = append(instances, stateedit.InstancesOf(found[target])...)
 		case target.IsModule():
-			a.fail(notInState("Unknown module", s, target))
+			a.fail(stateedit.NotInState("Unknown module", s, target))
 		case target.Key == addr.NoKey:
-			a.fail(notInState("Unknown resource", s, target))
+			a.fail(stateedit.NotInState("Unknown resource", s, target))
 		default:
-			a.fail(notInState("Unknown resource instance", s, target))
+			a.fail(stateedit.NotInState("Unknown resource instance", s, target))
 		}
 	}
 	return instances

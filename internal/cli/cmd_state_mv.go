@@ -6,7 +6,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
-	"belay/internal/journal"
+	"belay/internal/stateedit"
 	"belay/internal/store"
 )
 
@@ -79,22 +79,17 @@ func sameFile(a, b string) bool {
 }
 
 func (c *stateMoveCommand) move(ctx context.Context, a *app, from, to addr.Target, source, destination *session) {
-	before, existing := source.View(), destination.View()
-	known := withPlacesInDoubt(before)
-	if !a.requireState(known) {
+	moved, diags := stateedit.Move(source.View(), destination.View(), from, to)
+	if !a.ok(diags) || c.dryRun {
 		return
 	}
-	m, diags := newMove(from, to, known, existing.State)
-	if !a.ok(diags) || !a.ok(m.checkDoubts(before, from)) || !a.ok(m.checkDoubts(existing, to)) || c.dryRun {
-		return
-	}
-	lost, gained := m.records(before.State)
 	if destination == source {
-		source.Append(journal.Record{Edits: append(lost.Edits, gained.Edits...)})
+		source.Append(moved.InOneState())
 		return
 	}
 	// A crash between the two leaves the objects in both states, never in neither.
-	if destination.Append(gained); a.ok(destination.close(ctx)) {
-		source.Append(lost)
+	destination.Append(moved.Gained)
+	if a.ok(destination.close(ctx)) {
+		source.Append(moved.Lost)
 	}
 }

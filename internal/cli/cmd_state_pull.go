@@ -22,7 +22,7 @@ func init() {
 
 func runStatePull(ctx context.Context, a *app, _ []string) {
 	view, ok := a.readState(ctx)
-	if !ok || isBlank(view.State) {
+	if !ok || view.State.IsBlank() {
 		return
 	}
 	for _, doubt := range view.Doubts {

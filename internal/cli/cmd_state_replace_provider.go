@@ -3,13 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/journal"
-	"belay/internal/state"
+	"belay/internal/stateedit"
 )
 
 func init() {
@@ -33,51 +31,29 @@ func (a *app) replaceProvider(ctx context.Context, operands []string, approved b
 	if !a.ok(diag.FromError(fmt.Sprintf("Invalid \"to\" provider %q", operands[1]), err)) || a.failed {
 		return
 	}
-	var resources []string
-	replaced := a.editState(ctx, func(view journal.View) []journal.Record {
-		if !a.requireState(withPlacesInDoubt(view)) {
-			return nil
+	var resources []addr.AbsResource
+	replaced := a.editState(ctx, func(view journal.View) ([]journal.Record, diag.List) {
+		replacement, diags := stateedit.ReplaceProvider(view, from, to)
+		if diags.HasErrors() {
+			return nil, diags
 		}
-		var edits []state.Edit
-		for _, address := range view.State.Addresses() {
-			if object := view.State.Objects[address]; object.Provider.Config.Provider == from {
-				edits = append(edits, state.Edit{Addr: address, Object: handedTo(to, object)})
-				resources = append(resources, address.Instance.Abs().String())
-			}
-		}
-		records := []journal.Record{{Edits: edits}}
-		// A doubt is settled through the provider that its intent names.
-		for _, doubt := range view.Doubts {
-			if doubt.Planned != nil && doubt.Planned.Provider.Config.Provider == from {
-				doubt.Planned, doubt.Known = handedTo(to, doubt.Planned), handedTo(to, doubt.Known)
-				records = append(records, journal.Record{Intent: doubt})
-				if resource := doubt.Addr.Instance.Abs().String(); !slices.Contains(resources, resource) {
-					resources = append(resources, resource)
-				}
-			}
-		}
-		if resources = slices.Compact(resources); len(resources) == 0 {
+		resources = replacement.Resources
+		if len(resources) == 0 {
 			a.say("No matching resources found.")
-			return nil
+			return nil, diags
 		}
-		fmt.Fprintf(a.stdout, "These resources will go from %s to %s:\n\n  %s\n\n", from, to, strings.Join(resources, "\n  "))
+		fmt.Fprintf(a.stdout, "These resources will go from %s to %s:\n\n", from, to)
+		for _, resource := range resources {
+			fmt.Fprintf(a.stdout, "  %s\n", resource)
+		}
+		fmt.Fprintln(a.stdout)
 		if !approved && !a.confirm(ctx, "Do you want to make these changes?", "Only the state will change.", "-auto-approve") {
 			a.say("Cancelled replacing providers.")
-			return nil
+			return nil, diags
 		}
-		return records
+		return replacement.Records, diags
 	})
 	if replaced {
 		a.say("Successfully replaced provider for %d resources.", len(resources))
 	}
-}
-
-// handedTo copies an object, which may be nil, for another provider.
-func handedTo(to addr.Provider, object *state.Object) *state.Object {
-	if object == nil {
-		return nil
-	}
-	handed := *object
-	handed.Provider.Config.Provider = to
-	return &handed
 }

@@ -6,7 +6,7 @@ import (
 	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/journal"
-	"belay/internal/state"
+	"belay/internal/stateedit"
 )
 
 func init() {
@@ -28,22 +28,15 @@ func (a *app) removeFromState(ctx context.Context, operands []string, dryRun boo
 	if !a.ok(diags) {
 		return
 	}
-	var objects []addr.Object
-	removed := a.editState(ctx, func(view journal.View) []journal.Record {
-		known := withPlacesInDoubt(view)
-		if !a.requireState(known) {
-			return nil
+	var instances []addr.Instance
+	removed := a.editState(ctx, func(view journal.View) ([]journal.Record, diag.List) {
+		removal, diags := stateedit.Remove(view, targets)
+		instances = removal.Instances
+		if dryRun {
+			return nil, diags
 		}
-		if objects = a.findRemovals(known, targets); dryRun {
-			return nil
-		}
-		edits := make([]state.Edit, len(objects))
-		for i, object := range objects {
-			edits[i].Addr = object
-		}
-		return append([]journal.Record{{Edits: edits}}, a.dropDoubts(view.Doubts, objects)...)
+		return removal.Records, append(diags, removal.Forgotten...)
 	})
-	instances := instancesOf(objects)
 	for _, instance := range instances {
 		if removed {
 			a.say("Removed %s", instance)
@@ -54,55 +47,4 @@ func (a *app) removeFromState(ctx context.Context, operands []string, dryRun boo
 	if removed {
 		a.say("Successfully removed %d resource instance(s).", len(instances))
 	}
-}
-
-// withPlacesInDoubt is the state with a stand-in wherever a create may have made an object.
-func withPlacesInDoubt(view journal.View) *state.State {
-	known := view.State.Clone()
-	for _, doubt := range view.Doubts {
-		if doubt.Operation == journal.Create && known.Objects[doubt.Addr] == nil {
-			known.Objects[doubt.Addr] = doubt.Planned
-		}
-	}
-	return known
-}
-
-// dropDoubts closes the doubts about removed objects. Left open, one would have a
-// later run adopt, and perhaps destroy, what the user has asked to leave alone.
-func (a *app) dropDoubts(doubts []*journal.Intent, removed []addr.Object) (records []journal.Record) {
-	gone := map[addr.Object]bool{}
-	for _, object := range removed {
-		gone[object] = true
-	}
-	for _, doubt := range doubts {
-		if gone[doubt.Addr] {
-			a.ok(diag.Warningf(nil, "Unfinished "+string(doubt.Operation)+" of "+doubt.Addr.String(),
-				"A run never learned how this ended, and Belay will no longer try to find out. The object may or may not exist.").List())
-			records = append(records, journal.Forgotten(doubt))
-		}
-	}
-	return records
-}
-
-// findRemovals warns of each target that covers nothing. It is an error if none covers anything.
-func (a *app) findRemovals(s *state.State, targets []addr.Target) []addr.Object {
-	var objects []addr.Object
-	var unmatched diag.List
-	found, seen := objectsUnder(s, targets), map[addr.Object]bool{}
-	for _, target := range targets {
-		if len(found[target]) == 0 {
-			unmatched.Add(notInState("Invalid target address", s, target))
-		}
-		for _, object := range found[target] {
-			if !seen[object] {
-				seen[object] = true
-				objects = append(objects, object)
-			}
-		}
-	}
-	if len(objects) > 0 {
-		unmatched = unmatched.AsWarnings()
-	}
-	a.ok(unmatched)
-	return objects
 }

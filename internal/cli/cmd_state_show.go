@@ -1,6 +1,10 @@
 package cli
 
-import "context"
+import (
+	"context"
+
+	"belay/internal/stateedit"
+)
 
 func init() {
 	register(command{
@@ -23,12 +27,12 @@ func runStateShow(ctx context.Context, a *app, operands []string) {
 		return
 	}
 	view, ok := a.readState(ctx)
-	if !ok || !a.requireState(view.State) {
+	if !ok || !a.ok(stateedit.RequireState(view.State)) {
 		return
 	}
 	object := view.State.Objects[instance.Current()]
 	if object == nil {
-		a.fail(noSuchInstance(view.State, instance))
+		a.fail(stateedit.NoSuchInstance(view.State, instance))
 	} else if schemas, ok := a.schemasFor(ctx, view.State); ok {
 		a.ok(a.human().Object(instance.Current(), view.State.Objects[instance.Current()], schemas))
 	}

@@ -6,7 +6,7 @@ import (
 	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/journal"
-	"belay/internal/state"
+	"belay/internal/stateedit"
 )
 
 func init() {
@@ -15,19 +15,20 @@ func init() {
 		summary: "Mark an instance as damaged, so that it is replaced",
 		about: "Marks the instance at ADDRESS as damaged in the state, so that the next plan replaces it. To replace an " +
 			"instance in one reviewed step, use \"belay apply -replace=ADDRESS\" instead.",
-		setup: (&taintCommand{tainted: true, done: "Resource instance %s has been marked as tainted."}).setup,
+		setup: (&taintCommand{edit: stateedit.Taint, done: "Resource instance %s has been marked as tainted."}).setup,
 	})
 	register(command{
 		name: "untaint", operands: "ADDRESS",
 		summary: "Remove the mark that taint or a failed create left",
 		about:   "Marks the instance at ADDRESS as sound again, so that the next plan keeps it. Only the state changes.",
-		setup:   (&taintCommand{done: "Resource instance %s has been successfully untainted."}).setup,
+		setup:   (&taintCommand{edit: stateedit.Untaint, done: "Resource instance %s has been successfully untainted."}).setup,
 	})
 }
 
 type taintCommand struct {
-	tainted, allowMissing bool
-	done                  string
+	edit         func(view journal.View, instance addr.Instance, allowMissing bool) ([]journal.Record, diag.List)
+	allowMissing bool
+	done         string
 }
 
 func (c *taintCommand) setup(f *flagSet) runner {
@@ -48,21 +49,8 @@ func (c *taintCommand) run(ctx context.Context, a *app, operands []string) {
 		a.fail(diag.Errorf(nil, "Not a managed resource", "Only an instance of a resource block can be tainted, and %s is not one.", instance))
 		return
 	}
-	changed := a.editState(ctx, func(view journal.View) []journal.Record {
-		object := view.State.Objects[instance.Current()]
-		switch {
-		case object == nil && c.allowMissing:
-			a.ok(noSuchInstance(view.State, instance).List().AsWarnings())
-		case object == nil:
-			a.fail(noSuchInstance(view.State, instance))
-		case !object.Tainted && !c.tainted:
-			a.fail(diag.Errorf(nil, "Resource instance is not tainted", "%s has no mark to remove.", instance))
-		default:
-			marked := *object
-			marked.Tainted = c.tainted
-			return []journal.Record{{Edits: []state.Edit{{Addr: instance.Current(), Object: &marked}}}}
-		}
-		return nil
+	changed := a.editState(ctx, func(view journal.View) ([]journal.Record, diag.List) {
+		return c.edit(view, instance, c.allowMissing)
 	})
 	if changed {
 		a.say(c.done, instance)

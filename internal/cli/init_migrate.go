@@ -92,7 +92,7 @@ func (m *migration) survey(ctx context.Context) diag.List {
 	return diags
 }
 
-func holdsWork(view journal.View) bool { return !isEmpty(view.State) || len(view.Doubts) > 0 }
+func holdsWork(view journal.View) bool { return !view.State.IsEmpty() || len(view.Doubts) > 0 }
 
 // readForMigration accepts the empty file that OpenTofu leaves, beside a backup,
 // when it migrates the local files. A plain read would report a lost state.

@@ -3,9 +3,11 @@
 package journal
 
 import (
+	"slices"
 	"time"
 
 	"belay/internal/addr"
+	"belay/internal/diag"
 	"belay/internal/state"
 )
 
@@ -79,4 +81,29 @@ type View struct {
 	// Head changes with every record appended since the snapshot was written,
 	// and is "" when the snapshot is whole and there are no doubts.
 	Head string
+}
+
+// CreatesInDoubt lists the open creates of an instance, or says that it has none.
+func (v View) CreatesInDoubt(instance addr.Instance) ([]*Intent, diag.List) {
+	var creates []*Intent
+	var others []string
+	for _, doubt := range v.Doubts {
+		if doubt.Operation != Create {
+			continue
+		}
+		if doubt.Addr.Instance == instance {
+			creates = append(creates, doubt)
+		} else {
+			others = append(others, doubt.Addr.Instance.String())
+		}
+	}
+	if len(creates) > 0 {
+		return creates, nil
+	}
+	problem := diag.Errorf(nil, "No doubt about "+instance.String(), "No create of that instance is waiting to be settled.").
+		WithFix("%s", "List the doubts with \"belay recover\". To manage an existing object, use \"belay import\".")
+	if near := diag.DidYouMean(instance.String(), slices.Values(others)); near != "" {
+		problem.Fix = near
+	}
+	return nil, problem.List()
 }

@@ -98,6 +98,12 @@ func New() *State {
 	return &State{Objects: map[addr.Object]*Object{}, Summary: Summary{Outputs: map[string]Output{}}}
 }
 
+// IsEmpty reports whether s has no objects and no outputs.
+func (s *State) IsEmpty() bool { return len(s.Objects) == 0 && len(s.Outputs) == 0 }
+
+// IsBlank reports whether s stands for a state that does not exist.
+func (s *State) IsBlank() bool { return s.Lineage == "" && s.IsEmpty() }
+
 // Clone returns a state that can be edited without changing s.
 func (s *State) Clone() *State {
 	clone := *s
