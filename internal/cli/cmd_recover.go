@@ -92,7 +92,7 @@ func (c *recoverCommand) list(ctx context.Context, a *app) {
 		return
 	}
 	defer op.close(ctx)
-	var hearings []engine.Hearing
+	var hearings []engine.WeighedDoubt
 	if len(op.before.Doubts) > 0 {
 		var diags diag.List
 		// A provider that cannot be asked still leaves the list worth showing.
@@ -133,7 +133,7 @@ type doubtJSON struct {
 	next       string
 }
 
-func describeDoubt(h engine.Hearing) doubtJSON {
+func describeDoubt(h engine.WeighedDoubt) doubtJSON {
 	doubt := doubtJSON{
 		Address: h.Addr.Instance.String(), Deposed: h.Addr.Deposed, Operation: h.Operation, Began: h.At.UTC().Truncate(time.Second),
 		Verdict: h.Verdict.String(), Evidence: append([]string{}, h.Evidence...), Candidates: append([]string{}, h.Candidates...),

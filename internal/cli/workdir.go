@@ -12,6 +12,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/diag"
 	"belay/internal/engine"
+	"belay/internal/engine/pool"
 	"belay/internal/install"
 	"belay/internal/lang/funcs"
 	"belay/internal/plan/planfile"
@@ -135,7 +136,7 @@ func (w *workdir) start(ctx context.Context) (*engine.Engine, diag.List) {
 	}
 	w.supervisor = supervise.New(w.app.log.calls(catalog), supervise.Options{DumpDir: w.dataDir})
 	eng := engine.New(engine.Options{
-		Config: tree, Providers: w.supervisor, Observer: w.app.log.steps(w.app.view()), Parallelism: w.app.parallelism,
+		Config: tree, Providers: pool.From(w.supervisor), Observer: w.app.log.steps(w.app.view()), Parallelism: w.app.parallelism,
 		Secrets: secrets, Recovery: settings, Workspace: w.workspace, Dir: w.dir, OriginalDir: w.app.originalDir,
 	})
 	w.closers = append(w.closers, eng.Close)

@@ -1,25 +1,24 @@
-// Package engine validates, plans and applies a configuration. It gets its
-// state, journal and providers as interfaces.
+// Package engine validates, plans and applies a configuration. It compiles that, keeps its
+// providers, and hands both to the planner or the applier. It gets its journal as an interface.
 package engine
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
-	"belay/internal/addr"
 	"belay/internal/config"
 	"belay/internal/diag"
+	"belay/internal/engine/applier"
 	"belay/internal/engine/blueprint"
+	"belay/internal/engine/planner"
+	"belay/internal/engine/pool"
+	"belay/internal/engine/walk"
 	"belay/internal/event"
 	"belay/internal/journal"
 	"belay/internal/plan"
-	"belay/internal/provider"
 	"belay/internal/provider/redact"
 	"belay/internal/recovery"
 	"belay/internal/schema"
-	"belay/internal/state"
 )
 
 // DefaultParallelism is how many operations run at once unless told otherwise.
@@ -28,8 +27,8 @@ const DefaultParallelism = 10
 // Options is what an engine works with.
 type Options struct {
 	Config    *config.Tree
-	Providers provider.Source
-	// Secrets is the set by which Providers masks what they say. It may be nil.
+	Providers pool.Sources
+	// Secrets is the set by which providers' words are masked. It may be nil.
 	Secrets *redact.Set
 	// Observer may be nil.
 	Observer    event.Observer
@@ -43,27 +42,22 @@ type Options struct {
 	OriginalDir string
 }
 
-// Ledger is a locked state with its journal.
-type Ledger interface {
-	View() journal.View
-	// Append adds records without waiting for them to be durable.
-	Append(...journal.Record)
-	// Sync waits until all that was appended is durable.
-	Sync(context.Context) error
-	// Await is Sync, without hastening the write.
-	Await(context.Context) error
-	// Admit says whether another operation may start.
-	Admit() error
-	// Note adds a remark to the run's history.
-	Note(text string)
-}
+// The engine's callers need not know its parts.
+type (
+	// PlanOptions says what to plan.
+	PlanOptions = planner.Options
+	// ApplyOptions is what an apply needs that a plan does not keep.
+	ApplyOptions = applier.Options
+	// Journal is a locked state, which takes records.
+	Journal = applier.Journal
+)
 
 // Engine runs one configuration, one command at a time. It keeps provider
 // processes from one command for the next. Cancelling a command's context is the
 // graceful stop: nothing new starts, and what is running is awaited and recorded.
 type Engine struct {
 	options   Options
-	pool      *pool
+	pool      *pool.Pool
 	schemas   schema.Set
 	blueprint *blueprint.Blueprint
 	removals  plan.Removed
@@ -86,130 +80,86 @@ func New(options Options) *Engine {
 	if options.Observer == nil {
 		options.Observer = silent{}
 	}
-	e := &Engine{options: options, pool: newPool(options.Providers), schemas: schema.Set{}, optional: schema.Set{}}
+	e := &Engine{options: options, pool: pool.New(options.Providers), schemas: schema.Set{}, optional: schema.Set{}}
 	e.removals, e.removalProblems = plan.Removals(options.Config)
 	return e
 }
 
 // Close ends the engine's providers.
-func (e *Engine) Close() { e.pool.close() }
+func (e *Engine) Close() { e.pool.Close() }
 
 type silent struct{}
 
 func (silent) Applying(*plan.Plan) {}
 func (silent) Observe(event.Event) {}
 
-// Schemas returns the schemas that the configuration and a state, which may be
-// nil, need. A provider whose objects are all being forgotten may be missing.
-func (e *Engine) Schemas(ctx context.Context, stored *state.State) (schema.Set, diag.List) {
-	diags := e.loadSchemas(ctx, e.neededProviders(stored))
-	schemas := maps.Clone(e.schemas)
-	if stored == nil || diags.HasErrors() {
-		return schemas, diags
+// setup is what every walk of a blueprint is given.
+func (e *Engine) setup(b *blueprint.Blueprint) walk.Setup {
+	o := e.options
+	return walk.Setup{
+		Blueprint: b, Schemas: e.schemas, Pool: e.pool, Secrets: o.Secrets, Observe: o.Observer.Observe,
+		Parallelism: o.Parallelism, Workspace: o.Workspace, Dir: o.Dir, OriginalDir: o.OriginalDir,
 	}
-	named := e.NamedProviders()
-	for _, object := range stored.Objects {
-		source := object.WithDefaultHost(named).Provider.Config.Provider
-		if found := e.schemaIfAtHand(ctx, source); found != nil {
-			schemas[source], schemas[object.Provider.Config.Provider] = found, found
-		}
-	}
-	return schemas, diags
 }
 
-// schemaIfAtHand returns a provider's schema, or nil if its program is gone or broken.
-// The blueprint never sees one that is loaded here, so the provider is not configured.
-func (e *Engine) schemaIfAtHand(ctx context.Context, source addr.Provider) *schema.Provider {
-	if loaded := e.schemas[source]; loaded != nil {
-		return loaded
-	}
-	e.optionalMu.Lock()
-	defer e.optionalMu.Unlock()
-	if found, tried := e.optional[source]; tried {
-		return found
-	}
-	found, diags := e.options.Providers.Schema(ctx, source)
+// Plan validates the configuration, and works out what an apply would do. With
+// errors, the plan is nil, or is marked Errored and holds what could be planned.
+func (e *Engine) Plan(ctx context.Context, view journal.View, options PlanOptions) (*plan.Plan, diag.List) {
+	diags := e.prepare(ctx, withDoubts(view))
 	if diags.HasErrors() {
-		found = nil
+		return nil, diags
 	}
-	e.optional[source] = found
-	return found
+	diags.Add(e.validate(ctx)...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	diags.Add(e.removalProblems...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	basis := basisOf(view)
+	view.State = view.State.Clone()
+	view.State.UseDefaultHost(e.NamedProviders())
+	setup := planner.Setup{Walk: e.setup(e.blueprint), Recovery: e.options.Recovery, Removals: e.removals, SchemaIfAtHand: e.schemaIfAtHand}
+	p, more := planner.Plan(ctx, setup, view, options)
+	diags.Add(more...)
+	if p == nil {
+		return nil, diags
+	}
+	if !diags.HasErrors() {
+		diags.Add(applier.CheckOrder(ctx, setup.Walk, p)...)
+	}
+	p.Basis, p.Errored = basis, diags.HasErrors()
+	return p, diags.Tidy()
 }
 
-// NamedProviders tells which providers the configuration asks for. Any other that
-// a state has at Terraform's registry is taken from the default one.
-func (e *Engine) NamedProviders() func(addr.Provider) bool {
-	needs := e.options.Config.Requirements()
-	return func(source addr.Provider) bool {
-		_, named := needs[source]
-		return named
+// Apply carries out a plan, and counts what it did. The result is in the journal.
+func (e *Engine) Apply(ctx context.Context, p *plan.Plan, log Journal, options ApplyOptions) (plan.Counts, diag.List) {
+	view := log.View()
+	if diags := applicable(p, view); diags.HasErrors() {
+		return plan.Counts{}, diags
 	}
+	// The plan has shown the configuration's warnings.
+	if diags := e.prepare(ctx, p.Prior); diags.HasErrors() {
+		return plan.Counts{}, diags
+	}
+	setup := applier.Setup{Walk: e.setup(e.blueprint), Recovery: e.options.Recovery, Removals: e.removals, Starting: e.options.Observer.Applying}
+	return applier.Apply(ctx, setup, p, view, log, options)
 }
 
-func (e *Engine) neededProviders(stored *state.State) map[addr.Provider]bool {
-	needed := map[addr.Provider]bool{}
-	for tree := range e.options.Config.All() {
-		for _, resource := range tree.Module.Resources {
-			needed[tree.ResolveProvider(resource.ProviderRef).Config.Provider] = true
-		}
-		for _, block := range tree.Module.Imports {
-			needed[block.Provider] = true
-		}
-	}
-	if stored == nil {
-		return needed
-	}
-	named := e.NamedProviders()
-	for address, object := range stored.Objects {
-		if source := object.WithDefaultHost(named).Provider.Config.Provider; !needed[source] && !e.removals.Forgets(address.Instance) {
-			needed[source] = true
-		}
-	}
-	return needed
+func basisOf(view journal.View) plan.Basis {
+	return plan.Basis{Lineage: view.State.Lineage, Serial: view.State.Serial, Head: view.Head}
 }
 
-func (e *Engine) loadSchemas(ctx context.Context, needed map[addr.Provider]bool) diag.List {
-	missing := slices.SortedFunc(maps.Keys(needed), addr.Provider.Compare)
-	missing = slices.DeleteFunc(missing, func(source addr.Provider) bool { return e.schemas[source] != nil })
-	schemas, problems := make([]*schema.Provider, len(missing)), make([]diag.List, len(missing))
-	var loading sync.WaitGroup
-	for i, source := range missing {
-		loading.Go(func() { schemas[i], problems[i] = e.options.Providers.Schema(ctx, source) })
+func applicable(p *plan.Plan, view journal.View) diag.List {
+	now := basisOf(view)
+	switch {
+	case p.Errored:
+		return diag.Errorf(nil, "Cannot apply incomplete plan", "Planning ended with errors, so this plan is only for reading.").WithFix("Correct the errors, and plan again.").List()
+	case p.Basis.Lineage != "" && p.Basis.Lineage != now.Lineage:
+		return diag.Errorf(nil, "Saved plan does not match the given state", "The plan was made from another state.").WithFix("Make a new plan.").List()
+	case p.Basis != now:
+		return diag.Errorf(nil, "Saved plan is stale", "The state has changed since the plan was made, perhaps through an earlier try at applying it.").WithFix("Make a new plan.").List()
 	}
-	loading.Wait()
-	for i, source := range missing {
-		if !problems[i].HasErrors() {
-			e.schemas[source], e.blueprint = schemas[i], nil
-		}
-	}
-	return slices.Concat(problems...)
-}
-
-// prepare compiles the configuration, unless that has been done.
-func (e *Engine) prepare(ctx context.Context, stored *state.State) diag.List {
-	return e.compile(ctx, stored, blueprint.Whole)
-}
-
-func (e *Engine) compile(ctx context.Context, stored *state.State, strictness blueprint.Strictness) diag.List {
-	e.noteStored(stored)
-	for needed := e.neededProviders(stored); ; {
-		diags := e.loadSchemas(ctx, needed)
-		if diags.HasErrors() || e.blueprint != nil {
-			return diags
-		}
-		built, more := blueprint.Build(e.options.Config, e.schemas, strictness)
-		if diags.Add(slices.Concat(more, e.options.Recovery.Check(e.schemas))...); diags.HasErrors() {
-			return diags
-		}
-		// Only compiling shows that a provider is needed for its functions.
-		count := len(needed)
-		for _, block := range built.Providers {
-			if block.Used {
-				needed[block.Addr.Provider] = true
-			}
-		}
-		if e.blueprint = built; len(needed) == count {
-			return diags
-		}
-	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/diag"
 	"belay/internal/engine"
+	"belay/internal/engine/pool"
 	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/provider"
@@ -64,7 +65,7 @@ func converge(t *testing.T, ledger *countingLedger, files shape.Files) plan.Coun
 	}
 	tree, diags := config.Load(dir, config.Options{})
 	must(t, diags)
-	e := engine.New(engine.Options{Config: tree, Providers: provider.NewCatalog(provider.CatalogOptions{}), Dir: dir})
+	e := engine.New(engine.Options{Config: tree, Providers: pool.From(provider.NewCatalog(provider.CatalogOptions{})), Dir: dir})
 	defer e.Close()
 	p, diags := e.Plan(t.Context(), ledger.View(), engine.PlanOptions{})
 	must(t, diags)

@@ -2,55 +2,23 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
-
-	"github.com/zclconf/go-cty/cty"
+	"sync"
 
 	"belay/internal/addr"
 	"belay/internal/config"
 	"belay/internal/diag"
+	"belay/internal/engine/applier"
 	"belay/internal/engine/blueprint"
-	"belay/internal/event"
+	"belay/internal/engine/recall"
+	"belay/internal/engine/remote"
+	"belay/internal/engine/walk"
 	"belay/internal/journal"
+	"belay/internal/lang/funcs"
 	"belay/internal/plan"
-	"belay/internal/provider"
-	"belay/internal/schema"
 	"belay/internal/state"
 )
-
-// importObject asks a provider for an existing object, and reads it.
-func (w *walk) importObject(c *client, resource *schema.Resource, address addr.Instance, name plan.Import, meta cty.Value) (object, diag.List) {
-	request := provider.ImportRequest{Type: address.Resource.Type, ID: name.ID}
-	if name.Identity.Type() != cty.NilType {
-		if resource.Identity == nil {
-			return object{}, diag.Errorf(nil, "Invalid import identity argument", "The provider gives %s no identity.", request.Type).WithFix("Import it by its id.").List()
-		}
-		var err error
-		if request.Identity, err = resource.Identity.Block.Coerce(name.Identity); err != nil {
-			return object{}, diag.Errorf(nil, "Invalid import identity argument", "It does not fit the identity of %s: %v.", request.Type, err).List()
-		}
-	}
-	news := event.Event{Step: event.Import, Addr: address.Current(), IDKey: "id", ID: name.ID}
-	w.observe(news)
-	found, said, lost := c.Import(w.about(address), request)
-	diags := answer(said, lost)
-	found = slices.DeleteFunc(found, func(one provider.Imported) bool { return one.Type != request.Type || one.Value.IsNull() })
-	if !diags.HasErrors() && len(found) != 1 {
-		diags.Add(diag.Errorf(nil, "Import returned no single object", "The provider gave %d objects for %s, and exactly one is needed.", len(found), address))
-	}
-	if news.Phase = event.Finished; diags.HasErrors() {
-		news.Phase = event.Errored
-	}
-	if w.observe(news); diags.HasErrors() {
-		return object{}, diags
-	}
-	result, more := w.read(c, address.Current(), newObject(resource, found[0].Object, nil), meta)
-	if diags.Add(more...); !diags.HasErrors() && !result.exists() {
-		diags.Add(diag.Errorf(nil, "Cannot import non-existent remote object", "The provider found no object to import as %s.", address).
-			WithFix("Check the ID, and the provider's account and region."))
-	}
-	return result, diags
-}
 
 // ImportOptions names an object, and the instance that is to manage it.
 type ImportOptions struct {
@@ -60,15 +28,16 @@ type ImportOptions struct {
 }
 
 // Import puts an existing object into the state at once, with no plan.
-func (e *Engine) Import(ctx context.Context, ledger Ledger, options ImportOptions) diag.List {
-	stored := ledger.View().State
-	diags := tidy(e.compile(ctx, stored, blueprint.WithStubs))
-	// No other command may use this blueprint.
-	defer func() { e.blueprint = nil }()
+func (e *Engine) Import(ctx context.Context, log Journal, options ImportOptions) diag.List {
+	stored := log.View().State
+	e.noteSecrets(stored)
+	// The block may be an empty one that waits for its object, which no other command allows.
+	b, diags := e.compile(ctx, e.neededProviders(stored), blueprint.WithStubs)
+	diags = diags.Tidy()
 	if diags.HasErrors() {
 		return diags
 	}
-	def := e.blueprint.Resources[options.Addr.Config()]
+	def := b.Resources[options.Addr.Config()]
 	switch {
 	case options.Addr.Resource.Mode != addr.Managed:
 		return diag.Errorf(nil, "Invalid import address", "Only a managed resource can be imported, and %s is not one.", options.Addr).List()
@@ -79,51 +48,119 @@ func (e *Engine) Import(ctx context.Context, ledger Ledger, options ImportOption
 		return diag.Errorf(nil, "Resource already managed by Belay", "The state has an object at %s.", options.Addr).
 			WithFix("To import another in its place, first run:\n  belay state rm %s", diag.ShellQuote(options.Addr.String())).List()
 	}
-	w := e.newImportWalk(ctx, stored, def, options.Variables)
-	if w.run(); !w.failed() && ctx.Err() == nil {
-		w.importInto(ledger, options)
+	needed := append(slices.Collect(maps.Values(b.Root.Variables)), def.Start)
+	visitor := &importVisitor{stored: stored}
+	scope := walk.Scope{Included: b.Needed(needed...), Inputs: options.Variables, Functions: funcs.Options{PureOnly: true}}
+	w := walk.New(ctx, e.setup(b), scope, walk.KnownProviders{Visitor: visitor})
+	w.Run()
+	if !w.Failed() && !w.Interrupted() {
+		if imported := importObject(w, options); imported != nil {
+			recordImport(w, log, options, append(visitor.reads, state.Edit{Addr: options.Addr.Current(), Object: imported}))
+		}
 	}
-	return append(diags, w.finishStrictly()...)
+	return append(diags, w.FinishStrictly()...)
 }
 
-func (w *importWalk) importInto(ledger Ledger, options ImportOptions) bool {
-	r := w.findResource(options.Addr.Abs())
-	if r != nil {
-		// The next apply would delete an object that was imported under a wrong key.
-		expansion, diags := r.def.Repeat.Expand(r.module, false)
-		if !w.report(diags...) {
-			return false
-		}
-		if r.expansion = expansion; !expansion.Has(options.Addr.Key) {
-			r = nil
-		}
+// importVisitor works out what an import needs. Managed resources have the
+// state's values, and data sources are read afresh.
+type importVisitor struct {
+	recall.Visitor
+	stored *state.State
+
+	mu    sync.Mutex
+	reads []state.Edit
+}
+
+func (v *importVisitor) Resource(r *walk.Resource) bool {
+	if r.Mode() == addr.Ephemeral {
+		return remote.OpenAll(r)
 	}
-	if r == nil {
-		return w.report(diag.Errorf(nil, "Configuration for import target does not exist", "The configuration has no instance %s.", options.Addr).
+	recall.Configured(r, v.stored)
+	return r.Mode() == addr.Managed || recall.ReadAfresh(r, r.All(), v.keep)
+}
+
+func (v *importVisitor) keep(address addr.Object, read *state.Object) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.reads = append(v.reads, state.Edit{Addr: address, Object: read})
+}
+
+// importObject returns nil once it has reported why there is no object.
+func importObject(w *walk.Walk, options ImportOptions) *state.Object {
+	i := importTarget(w, options.Addr)
+	if i == nil {
+		return nil
+	}
+	c := i.Client()
+	if c == nil {
+		return nil
+	}
+	found, diags := remote.Import(w, c, i.Def().Schema, i.Addr, plan.Import{ID: options.ID}, w.MetaFor(i.Addr))
+	if !w.Report(diags.About(i.Addr)...) {
+		return nil
+	}
+	if i.Resource.Bind() {
+		found = remote.WithConfiguredMarks(i, found)
+	}
+	encoded, diags := found.Encode(state.Object{Provider: c.Addr})
+	if !w.Report(diags...) {
+		return nil
+	}
+	return encoded
+}
+
+// importTarget insists on a key that the block has. The next apply would delete an object under another.
+func importTarget(w *walk.Walk, address addr.Instance) *walk.Instance {
+	if r := w.FindResource(address.Abs()); r != nil {
+		expansion, diags := r.Def.Repeat.Expand(r.Module, false)
+		if !w.Report(diags...) {
+			return nil
+		}
+		r.SetInstances(expansion)
+	}
+	i := w.FindInstance(address)
+	if i == nil {
+		w.Report(diag.Errorf(nil, "Configuration for import target does not exist", "The configuration has no instance %s.", address).
 			WithFix("Check the keys in the address against count and for_each."))
 	}
-	i := &instance{resourceRun: r, addr: options.Addr}
-	c := i.client()
-	if c == nil {
-		return false
-	}
-	found, diags := w.importObject(c, r.def.Schema, options.Addr, plan.Import{ID: options.ID}, w.metaFor(options.Addr))
-	if !w.report(diags.About(options.Addr)...) {
-		return false
-	}
-	if r.bind() {
-		found = i.withConfiguredMarks(found)
-	}
-	encoded, diags := found.encode(state.Object{Provider: c.addr})
-	if !w.report(diags...) {
-		return false
-	}
-	ledger.Append(journal.Record{Edits: append(w.reads, state.Edit{Addr: options.Addr.Current(), Object: encoded})})
-	ledger.Append(w.knownOutputs(w.ctx, ledger.View().State, options.Variables))
+	return i
+}
+
+func recordImport(w *walk.Walk, log Journal, options ImportOptions, edits []state.Edit) {
+	log.Append(journal.Record{Edits: edits})
+	view := log.View()
+	log.Append(journal.Record{Summary: knownOutputs(w.Context(), w.Setup, view.State, options.Variables)})
 	// The user has said which object the address has.
-	creates, _ := CreatesInDoubt(ledger.View(), options.Addr)
+	creates, _ := CreatesInDoubt(view, options.Addr)
 	for _, doubt := range creates {
-		ledger.Append(journal.Made(doubt))
+		log.Append(journal.Made(doubt))
 	}
-	return w.report(diag.FromError(unrecorded, ledger.Sync(context.WithoutCancel(w.ctx)))...)
+	w.Report(diag.FromError(applier.Unrecorded, log.Sync(context.WithoutCancel(w.Context())))...)
+}
+
+// knownOutputs works out the root outputs that a state's objects settle. One that
+// cannot be worked out yet stays as it was, and is the next plan's business.
+func knownOutputs(ctx context.Context, setup walk.Setup, stored *state.State, inputs map[string]config.Input) *state.Summary {
+	outputs := slices.Collect(maps.Values(setup.Blueprint.Root.Outputs))
+	scope := walk.Scope{Included: setup.Blueprint.Needed(outputs...), Inputs: inputs, Functions: funcs.Options{PureOnly: true}}
+	w := walk.New(ctx, setup, scope, outputsVisitor{stored: stored})
+	w.Run()
+	summary := &state.Summary{Outputs: maps.Clone(stored.Outputs), Checks: stored.Checks}
+	for name, output := range w.Outputs() {
+		if output.Value.IsWhollyKnown() {
+			summary.SetOutput(name, output)
+		}
+	}
+	return summary
+}
+
+// outputsVisitor calls no provider for a resource.
+type outputsVisitor struct {
+	recall.Visitor
+	stored *state.State
+}
+
+func (v outputsVisitor) Resource(r *walk.Resource) bool {
+	recall.Configured(r, v.stored)
+	return true
 }

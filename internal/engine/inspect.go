@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -9,23 +10,25 @@ import (
 	"belay/internal/addr"
 	"belay/internal/config"
 	"belay/internal/diag"
+	"belay/internal/engine/recall"
+	"belay/internal/engine/walk"
 	"belay/internal/journal"
 	"belay/internal/lang"
+	"belay/internal/lang/funcs"
 )
 
 // Console returns a function that evaluates expressions in the root module, with
 // the state's values for resources. What cannot be worked out is unknown.
 func (e *Engine) Console(ctx context.Context, view journal.View, variables map[string]config.Input) (func(hcl.Expression) (cty.Value, diag.List), diag.List) {
-	diags := tidy(e.prepare(ctx, view.State))
+	diags := e.prepare(ctx, view.State)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	options := e.recallOptions(view.State, nil)
-	recall := options.startResource
-	options.startResource = func(r *resourceRun) bool { return r.def.Addr.Resource.Mode == addr.Ephemeral || recall(r) }
-	options.inputs, options.console, options.impure = variables, true, true
-	w := e.newWalk(ctx, options)
-	w.run()
+	inputs := unknownInputs(e.options.Config.Module, (*config.Variable).Required)
+	maps.Copy(inputs, variables)
+	scope := walk.Scope{Inputs: inputs, Functions: funcs.Options{Console: true}}
+	w := walk.New(ctx, e.setup(e.blueprint), scope, consoleVisitor{recall.NewVisitor(e.blueprint, view.State, nil)})
+	w.Run()
 	return func(expr hcl.Expression) (cty.Value, diag.List) {
 		code, diags := lang.CompileExpr(expr)
 		if !diags.HasErrors() {
@@ -34,8 +37,15 @@ func (e *Engine) Console(ctx context.Context, view journal.View, variables map[s
 		if diags.HasErrors() {
 			return cty.DynamicVal, diags
 		}
-		return w.root.eval(code, noRepetition)
-	}, append(diags, w.finish()...)
+		return w.Root.Eval(code, walk.NoRepetition)
+	}, append(diags, w.Finish()...)
+}
+
+// consoleVisitor opens no ephemeral resource.
+type consoleVisitor struct{ recall.Visitor }
+
+func (v consoleVisitor) Resource(r *walk.Resource) bool {
+	return r.Mode() == addr.Ephemeral || v.Visitor.Resource(r)
 }
 
 // Dependency says that one block waits for another. To is "" for a block that
@@ -44,7 +54,7 @@ type Dependency struct{ From, To string }
 
 // Graph lists what each block of the configuration waits for.
 func (e *Engine) Graph(ctx context.Context) ([]Dependency, diag.List) {
-	diags := tidy(e.prepare(ctx, nil))
+	diags := e.prepare(ctx, nil)
 	if diags.HasErrors() {
 		return nil, diags
 	}

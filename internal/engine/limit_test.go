@@ -5,6 +5,7 @@ import (
 
 	"belay/internal/config"
 	"belay/internal/engine"
+	"belay/internal/engine/pool"
 	"belay/internal/journal"
 	"belay/internal/provider"
 	"belay/internal/state"
@@ -25,7 +26,7 @@ func TestCountsThatMultiplyPastTheLimitAreRefusedOnce(t *testing.T) {
 	}
 	tree, diags := config.Load(dir, config.Options{})
 	must(t, diags)
-	e := engine.New(engine.Options{Config: tree, Providers: provider.NewCatalog(provider.CatalogOptions{}), Dir: dir})
+	e := engine.New(engine.Options{Config: tree, Providers: pool.From(provider.NewCatalog(provider.CatalogOptions{})), Dir: dir})
 	defer e.Close()
 	p, diags := e.Plan(t.Context(), journal.View{State: state.New()}, engine.PlanOptions{})
 	if len(diags) != 1 || diags[0].Summary != "Too many instances" || len(p.Changes) > 100_000 {

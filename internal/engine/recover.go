@@ -2,58 +2,70 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"time"
 
 	"belay/internal/addr"
 	"belay/internal/config"
 	"belay/internal/diag"
+	"belay/internal/engine/doubts"
+	"belay/internal/engine/recall"
+	"belay/internal/engine/walk"
 	"belay/internal/journal"
 	"belay/internal/recovery"
 	"belay/internal/state"
 )
 
-// Hearing is a doubt with what can be found out about it now. Only a create has
+// WeighedDoubt is a doubt with what can be found out about it now. Only a create has
 // a finding: a read settles any other.
-type Hearing struct {
+type WeighedDoubt struct {
 	*journal.Intent
 	recovery.Finding
 }
 
 // Doubts weighs the journal's doubts, and changes nothing.
-func (e *Engine) Doubts(ctx context.Context, view journal.View, variables map[string]config.Input) ([]Hearing, diag.List) {
+func (e *Engine) Doubts(ctx context.Context, view journal.View, variables map[string]config.Input) ([]WeighedDoubt, diag.List) {
 	w, diags := e.recallProviders(ctx, view, variables)
 	if w == nil {
 		return nil, diags
 	}
-	findings := map[kind]map[journal.IntentID]recovery.Finding{}
-	var hearings []Hearing
+	var kinds []doubts.Kind
+	creates := map[doubts.Kind][]*journal.Intent{}
 	for _, doubt := range view.Doubts {
 		if doubt.Operation != journal.Create {
-			hearings = append(hearings, Hearing{Intent: doubt})
 			continue
 		}
-		made := kindOf(doubt)
-		if _, heard := findings[made]; !heard {
-			findings[made] = nil
-			if c := w.providerOf(doubt.Addr, made.provider); c != nil {
-				alike := slices.DeleteFunc(slices.Clone(view.Doubts), func(other *journal.Intent) bool { return other.Operation != journal.Create || kindOf(other) != made })
-				findings[made] = w.weighAndTake(c, alike, view.State)
-			}
+		kind := doubts.KindOf(doubt)
+		if creates[kind] == nil {
+			kinds = append(kinds, kind)
 		}
-		hearings = append(hearings, Hearing{doubt, findings[made][doubt.ID]})
+		creates[kind] = append(creates[kind], doubt)
 	}
-	if ctx.Err() != nil {
+	finders, findings := doubts.NewFinders(w, e.options.Recovery, view.State), doubts.Findings{}
+	for _, kind := range kinds {
+		first := creates[kind][0].Addr
+		if c := w.ProviderOf(first, kind.Provider); c != nil {
+			maps.Copy(findings, finders.For(c, first.Instance).WeighAndTake(creates[kind], view.State))
+		}
+	}
+	diags = w.FinishStrictly()
+	if w.Interrupted() {
 		// Lookups that an interrupt cut short show nothing.
-		hearings = nil
+		return nil, diags
 	}
-	return hearings, append(diags, w.finishStrictly()...)
+	var weighed []WeighedDoubt
+	for _, doubt := range view.Doubts {
+		weighed = append(weighed, WeighedDoubt{doubt, findings[doubt.ID]})
+	}
+	return weighed, diags
 }
 
 // recallProviders evaluates the providers that doubts need, from the state's values.
-func (e *Engine) recallProviders(ctx context.Context, view journal.View, variables map[string]config.Input) (*walk, diag.List) {
-	diags := e.prepare(ctx, withDoubts(view)).Errors()
-	if diags.HasErrors() {
-		return nil, tidy(diags)
+// It returns a walk or errors.
+func (e *Engine) recallProviders(ctx context.Context, view journal.View, variables map[string]config.Input) (*walk.Walk, diag.List) {
+	if errs := e.prepare(ctx, withDoubts(view)).Errors(); len(errs) > 0 {
+		return nil, errs
 	}
 	var providers []addr.ProviderConfig
 	for _, doubt := range view.Doubts {
@@ -61,11 +73,7 @@ func (e *Engine) recallProviders(ctx context.Context, view journal.View, variabl
 			providers = append(providers, doubt.Planned.Provider.Config)
 		}
 	}
-	options := e.recallOptions(view.State, e.providerNodes(providers))
-	options.inputs, options.needsKnownProviders = variables, true
-	w := e.newWalk(ctx, options)
-	w.run()
-	return w, diags
+	return recall.Providers(ctx, e.setup(e.blueprint), view.State, variables, time.Time{}, providers...), nil
 }
 
 // withDoubts is the state as it would be if every create in doubt had been recorded.
@@ -105,8 +113,8 @@ func CreatesInDoubt(view journal.View, instance addr.Instance) ([]*journal.Inten
 }
 
 // Adopt settles a create with the object that a person names.
-func (e *Engine) Adopt(ctx context.Context, ledger Ledger, options ImportOptions) (tainted bool, diags diag.List) {
-	view := ledger.View()
+func (e *Engine) Adopt(ctx context.Context, log Journal, options ImportOptions) (tainted bool, diags diag.List) {
+	view := log.View()
 	creates, diags := CreatesInDoubt(view, options.Addr)
 	if diags.HasErrors() {
 		return false, diags
@@ -121,14 +129,27 @@ func (e *Engine) Adopt(ctx context.Context, ledger Ledger, options ImportOptions
 	if w == nil {
 		return false, diags
 	}
-	if c := w.providerOf(doubt.Addr, doubt.Planned.Provider); c != nil {
-		if finding, more := w.named(c, doubt, options.ID, view.State); w.report(more...) {
-			adopted := adopt(c, doubt, finding)
-			if encoded, more := adopted.object.encode(adopted.base); w.report(more...) {
-				ledger.Append(journal.Made(doubt, state.Edit{Addr: doubt.Addr, Object: encoded}))
-				tainted = encoded.Tainted
-			}
-		}
+	if adopted := e.fetchAdopted(w, doubt, options.ID, view.State); adopted != nil {
+		log.Append(journal.Made(doubt, state.Edit{Addr: doubt.Addr, Object: adopted}))
+		tainted = adopted.Tainted
 	}
-	return tainted, append(diags, w.finishStrictly()...)
+	return tainted, w.FinishStrictly()
+}
+
+// fetchAdopted returns nil once it has reported why the object cannot be adopted.
+func (e *Engine) fetchAdopted(w *walk.Walk, doubt *journal.Intent, id string, stored *state.State) *state.Object {
+	c := w.ProviderOf(doubt.Addr, doubt.Planned.Provider)
+	if c == nil {
+		return nil
+	}
+	finding, diags := doubts.NewFinders(w, e.options.Recovery, stored).For(c, doubt.Addr.Instance).ByID(doubt, id, stored)
+	if !w.Report(diags...) {
+		return nil
+	}
+	adopted := doubts.Adopt(c, doubt, finding)
+	encoded, diags := adopted.Object.Encode(adopted.Base)
+	if !w.Report(diags...) {
+		return nil
+	}
+	return encoded
 }

@@ -98,3 +98,10 @@ func (l *Log) Changed() []string {
 	defer l.mu.Unlock()
 	return slices.Sorted(maps.Keys(l.changed))
 }
+
+// AnyChanged reports whether Changed has any.
+func (l *Log) AnyChanged() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.changed) > 0
+}

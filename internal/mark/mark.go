@@ -46,3 +46,12 @@ func (m Mark) At(value cty.Value, paths []cty.Path) cty.Value {
 	}
 	return value.MarkWithPaths(marked)
 }
+
+// Strip removes every mark, and returns the paths that were sensitive.
+func Strip(value cty.Value) (cty.Value, []cty.Path) {
+	if !value.ContainsMarked() {
+		return value, nil
+	}
+	bare, marked := value.UnmarkDeepWithPaths()
+	return bare, Sensitive.Paths(marked)
+}

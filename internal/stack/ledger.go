@@ -26,14 +26,14 @@ func Own(view journal.View) journal.View {
 // engine does. They are written with the engine's own records, so they are
 // durable before any operation, and no kill can come between the two.
 type Ledger struct {
-	engine.Ledger
+	engine.Journal
 	// start makes the kept outputs part of the state as it was found.
 	start func()
 	kept  map[string]state.Output
 }
 
 // Applying returns a ledger that keeps the given secrets.
-func Applying(ledger engine.Ledger, secrets Values) *Ledger {
+func Applying(ledger engine.Journal, secrets Values) *Ledger {
 	kept := map[string]state.Output{}
 	if len(secrets) > 0 {
 		kept[SecretsOutput] = state.Output{Value: secrets.pack(), Sensitive: true}
@@ -42,13 +42,13 @@ func Applying(ledger engine.Ledger, secrets Values) *Ledger {
 }
 
 // Removing returns a ledger that keeps the outputs that are there now.
-func Removing(ledger engine.Ledger) *Ledger {
+func Removing(ledger engine.Journal) *Ledger {
 	found := ledger.View().State.Summary
 	return keeping(ledger, found, found.Outputs)
 }
 
-func keeping(ledger engine.Ledger, found state.Summary, kept map[string]state.Output) *Ledger {
-	l := &Ledger{Ledger: ledger, kept: kept}
+func keeping(ledger engine.Journal, found state.Summary, kept map[string]state.Output) *Ledger {
+	l := &Ledger{Journal: ledger, kept: kept}
 	l.start = sync.OnceFunc(func() {
 		was, now := found.Outputs[SecretsOutput], kept[SecretsOutput]
 		if was.Sensitive != now.Sensitive || now.Sensitive && !now.Value.RawEquals(was.Value) {
@@ -68,7 +68,7 @@ func (l *Ledger) summary(from state.Summary) *state.Summary {
 }
 
 // View hides SecretsOutput.
-func (l *Ledger) View() journal.View { return Own(l.Ledger.View()) }
+func (l *Ledger) View() journal.View { return Own(l.Journal.View()) }
 
 // Append adds the kept outputs to what the engine records. It waits for the
 // engine's first record, since an earlier one would make the plan stale. With no
@@ -83,13 +83,13 @@ func (l *Ledger) Append(records ...journal.Record) {
 		changed[i] = record
 	}
 	if len(changed) > 0 {
-		l.Ledger.Append(changed...)
+		l.Journal.Append(changed...)
 	}
 }
 
 // Release removes the outputs, and the results of data sources, from a state
 // that has no objects left. A retired stage keeps its own outputs.
-func Release(ledger engine.Ledger, task Task) {
+func Release(ledger engine.Journal, task Task) {
 	view := ledger.View()
 	record := journal.Record{Summary: &state.Summary{Outputs: map[string]state.Output{}}}
 	if task == Retire {

@@ -158,11 +158,10 @@ type Resource struct {
 	// PlannedDependencies adds those that its import blocks reach, which a plan
 	// records and an apply does not.
 	PlannedDependencies []addr.ConfigResource
-	// WholeModules lists the modules of which it waits for everything.
-	WholeModules []addr.Module
 	// Awaits lists the resources whose pending changes put off a read.
 	Awaits []*Resource
 	// AwaitedModules lists those in which even the delete of an object with no block does.
+	// A block with conditions has none here, and awaits all of its WholeModules.
 	AwaitedModules []addr.Module
 	// Awaited says that this resource is in some Awaits.
 	Awaited bool
@@ -261,6 +260,17 @@ func (b *Blueprint) Needed(nodes ...*Node) Set {
 		return !seen
 	})
 	return set
+}
+
+// NeededByProviders is Needed for the blocks of some provider configurations.
+func (b *Blueprint) NeededByProviders(addresses []addr.ProviderConfig) Set {
+	var nodes []*Node
+	for _, address := range addresses {
+		if block := b.Providers[address]; block != nil {
+			nodes = append(nodes, block.Node)
+		}
+	}
+	return b.Needed(nodes...)
 }
 
 // reach goes from nodes through their needs, for as long as enter allows.

@@ -62,7 +62,7 @@ func (b *builder) relate() {
 	for r, reached := range b.findDependencies(resources, false) {
 		r.Dependencies, r.PlannedDependencies = reached, reached
 	}
-	if b.findWholeModules(); len(b.Imports) > 0 {
+	if len(b.Imports) > 0 {
 		for r, reached := range b.findDependencies(resources, true) {
 			r.PlannedDependencies = reached
 		}
@@ -92,25 +92,37 @@ func (b *Blueprint) CreateFirst(included Set) Set {
 	return found
 }
 
-// findWholeModules lists the calls whose ends each resource reaches.
-func (b *builder) findWholeModules() {
-	reached := make([][]int32, len(b.Nodes))
+// gather gives each resource the sorted union of the seeds of all the nodes that it reaches.
+func (b *Blueprint) gather(seed func(*Node) (int32, bool), follow func(need *Node) bool) map[*Resource][]int32 {
+	reached, found := make([][]int32, len(b.Nodes)), map[*Resource][]int32{}
 	for _, n := range b.Order {
 		var sets [][]int32
 		for _, need := range n.Needs {
-			if len(reached[need.ID]) > 0 {
+			if len(reached[need.ID]) > 0 && follow(need) {
 				sets = append(sets, reached[need.ID])
 			}
 		}
-		if n.Kind == CallEnd {
-			sets = append(sets, []int32{int32(n.ID)})
+		if own, seeded := seed(n); seeded {
+			sets = append(sets, []int32{own})
 		}
-		if reached[n.ID] = union(sets); n.Kind == ResourceStart {
-			for _, id := range reached[n.ID] {
-				n.Resource.WholeModules = append(n.Resource.WholeModules, b.Nodes[id].Call.Child.Tree.Addr)
-			}
+		reached[n.ID] = union(sets)
+		if n.Kind == ResourceStart && len(reached[n.ID]) > 0 {
+			found[n.Resource] = reached[n.ID]
 		}
 	}
+	return found
+}
+
+// WholeModules lists, for each resource, the modules of which it waits for everything.
+func (b *Blueprint) WholeModules() map[*Resource][]addr.Module {
+	ends := func(n *Node) (int32, bool) { return int32(n.ID), n.Kind == CallEnd }
+	found := map[*Resource][]addr.Module{}
+	for r, reached := range b.gather(ends, func(*Node) bool { return true }) {
+		for _, id := range reached {
+			found[r] = append(found[r], b.Nodes[id].Call.Child.Tree.Addr)
+		}
+	}
+	return found
 }
 
 // findDependencies lists the resources that each resource reaches.
@@ -124,22 +136,12 @@ func (b *builder) findDependencies(resources []*Resource, throughImports bool) m
 	for i, r := range sorted {
 		rank[r] = int32(i)
 	}
-	reached, found := make([][]int32, len(b.Nodes)), map[*Resource][]addr.ConfigResource{}
-	for _, n := range b.Order {
-		var sets [][]int32
-		for _, need := range n.Needs {
-			if (throughImports || need.Kind != ImportNode) && len(reached[need.ID]) > 0 {
-				sets = append(sets, reached[need.ID])
-			}
-		}
-		if n.Kind == ResourceEnd {
-			sets = append(sets, []int32{rank[n.Resource]})
-		}
-		reached[n.ID] = union(sets)
-		if n.Kind == ResourceStart {
-			for _, i := range reached[n.ID] {
-				found[n.Resource] = append(found[n.Resource], sorted[i].Addr)
-			}
+	ends := func(n *Node) (int32, bool) { return rank[n.Resource], n.Kind == ResourceEnd }
+	follow := func(need *Node) bool { return throughImports || need.Kind != ImportNode }
+	found := map[*Resource][]addr.ConfigResource{}
+	for r, reached := range b.gather(ends, follow) {
+		for _, i := range reached {
+			found[r] = append(found[r], sorted[i].Addr)
 		}
 	}
 	return found
@@ -193,7 +195,6 @@ func (b *builder) findAwaited(r *Resource) {
 		for _, dependency := range r.Dependencies {
 			await(b.Resources[dependency])
 		}
-		r.AwaitedModules = r.WholeModules
 		return
 	}
 	for _, read := range r.Start.reads {

@@ -1,0 +1,173 @@
+package applier
+
+import (
+	"slices"
+	"time"
+
+	"belay/internal/addr"
+	"belay/internal/diag"
+	"belay/internal/engine/pool"
+	"belay/internal/engine/remote"
+	"belay/internal/engine/walk"
+	"belay/internal/event"
+	"belay/internal/journal"
+	"belay/internal/mark"
+	"belay/internal/plan"
+	"belay/internal/recovery"
+	"belay/internal/state"
+)
+
+// write implements worker.
+func (a *applier) write(r *walk.Resource, change *plan.Change) bool {
+	i := r.Find(change.Addr.Instance.Key)
+	c := i.Client()
+	if c == nil || !i.PreconditionsHold() {
+		return false
+	}
+	if c.Addr != change.Provider {
+		return i.Report(diag.Errorf(nil, "Provider changed since the plan", "%s was planned with %s, and now has %s.", i, change.Provider, c.Addr).WithFix("Make a new plan."))
+	}
+	if change.Action == plan.Read {
+		return a.read(i, c)
+	}
+	prior := remote.NoObject(r.Def.Schema)
+	if change.Action == plan.Update {
+		prior = a.priorObject(change)
+	}
+	proposed, diags := remote.Propose(i, c, prior, plan.NoReason)
+	if !i.Report(diags...) || !i.Report(a.checkReplanned(change, proposed)...) {
+		return false
+	}
+	base := state.Object{Provider: c.Addr, Dependencies: r.Def.Dependencies, CreateBeforeDestroy: a.selection.CreatesFirst(r.Def)}
+	switch {
+	case change.Action != plan.Update:
+		return a.create(i, c, proposed, base)
+	case plan.Equal(prior.Value, proposed.Planned.Value):
+		// Only its sensitivity changes, or nothing after all.
+		return a.restate(i, remote.NewObject(r.Def.Schema, prior.Object, proposed.Planned.Sensitive), base, proposed.Action)
+	}
+	return a.update(i, c, prior, proposed, base)
+}
+
+// priorObject is the object that a change starts from.
+func (a *applier) priorObject(change *plan.Change) remote.Object {
+	stored := a.plan.Prior.Objects[change.Addr]
+	prior := remote.Object{Schema: a.walk.Schemas.Resource(change.Provider.Config.Provider, change.Addr.Instance.Resource), Marked: change.Before}
+	prior.Value, prior.Sensitive = mark.Strip(change.Before)
+	prior.Private, prior.Identity = stored.Private, remote.StoredIdentity(prior.Schema, stored)
+	return prior
+}
+
+func (a *applier) read(i *walk.Instance, c *pool.Client) bool {
+	given, diags := i.Evaluate()
+	if !i.Report(diags...) || !i.Report(requireKnown(i, given)...) {
+		return false
+	}
+	result, succeeded := remote.ReadData(i, c, given)
+	if !succeeded {
+		return i.Def().Config.Check != nil
+	}
+	return a.record(i, result, state.Object{Provider: c.Addr}) && i.Conclude(result.Marked)
+}
+
+func requireKnown(i *walk.Instance, given walk.Arguments) diag.List {
+	if given.Value.IsWhollyKnown() {
+		return nil
+	}
+	return diag.Errorf(nil, "Configuration contains unknown value", "%s depends on something that this apply leaves out, and that does not exist yet.", i).
+		WithFix("Include what it refers to in the run.").List()
+}
+
+// record puts an instance's object in the state, outside any intent.
+func (a *applier) record(i *walk.Instance, result remote.Object, base state.Object) bool {
+	encoded, diags := result.Encode(base)
+	if !i.Report(diags...) {
+		return false
+	}
+	a.append(journal.Record{Edits: []state.Edit{{Addr: i.Addr.Current(), Object: encoded}}})
+	return true
+}
+
+// restate is an update that needs no call.
+func (a *applier) restate(i *walk.Instance, result remote.Object, base state.Object, action plan.Action) bool {
+	if action == plan.NoOp {
+		base.Dependencies = a.plan.Prior.Objects[i.Addr.Current()].Dependencies
+		return a.record(i, result, base) && i.Conclude(result.Marked)
+	}
+	end := a.walk.Step(event.Update, i.Addr.Current(), result.Marked)
+	recorded := a.record(i, result, base)
+	end(recorded, result.Marked)
+	if !recorded {
+		return false
+	}
+	a.count(&a.counts.Change)
+	return i.Conclude(result.Marked)
+}
+
+func (a *applier) update(i *walk.Instance, c *pool.Client, prior remote.Object, proposed remote.Proposal, base state.Object) bool {
+	if !i.Report(requireKnown(i, proposed.Given)...) || !a.admit() {
+		return false
+	}
+	began := time.Now()
+	end := a.walk.Step(event.Update, i.Addr.Current(), prior.Marked)
+	result, diags := a.modify(i, c, prior, proposed, base)
+	succeeded := i.Report(diags...) && result.Exists()
+	end(succeeded, result.Marked)
+	if !succeeded {
+		return false
+	}
+	a.count(&a.counts.Change)
+	a.sharing.noteWritten(i.Addr.Current(), result, base, began)
+	return i.Conclude(result.Marked)
+}
+
+// modify updates an object. If a try gets no answer, it reads the object and goes
+// on from what it finds.
+func (a *applier) modify(i *walk.Instance, c *pool.Client, prior remote.Object, proposed remote.Proposal, base state.Object) (remote.Object, diag.List) {
+	address, meta := i.Addr.Current(), i.Resource.Meta
+	var notes diag.List
+	for try := 1; ; try++ {
+		call := a.newCall(journal.Update, c, address)
+		if !call.beginChange(proposed.Planned, base) {
+			return remote.NoObject(prior.Schema), notes
+		}
+		result, diags := call.write(prior, proposed, meta)
+		now, read := call.reread(prior, meta, try)
+		if !read || !now.Exists() {
+			edits, diags := updated(address, result, prior, base, diags)
+			call.end(diags, edits...)
+			return result, append(notes, diags...)
+		}
+		edits, diags := updated(address, now, prior, base, diags)
+		a.append(journal.MadeInPart(call.intent, edits...))
+		// With nothing left to change, a second try would not wait either.
+		if wait := recovery.AskedWait(proposed.Planned.Value); wait != "" && !plan.Equal(prior.Value, now.Value) {
+			return now, append(diags, unfinishedWait(journal.Update, address, wait))
+		}
+		notes, prior = cutShort(journal.Update, address, diags), now
+		var more diag.List
+		proposed, more = remote.Propose(i, c, prior, plan.NoReason)
+		switch {
+		case more.HasErrors() || proposed.Action.IsReplace():
+			return prior, append(diags, more...)
+		case proposed.Action == plan.NoOp && a.record(i, prior, base):
+			return prior, notes
+		}
+	}
+}
+
+// updated returns the edit that records what an update left, if it said, and adds any problem with that.
+func updated(address addr.Object, result, prior remote.Object, base state.Object, diags diag.List) ([]state.Edit, diag.List) {
+	if !result.Exists() {
+		return nil, diags
+	}
+	if diags.HasErrors() {
+		// It may still hold the secrets that it did before.
+		result = remote.NewObject(result.Schema, result.Object, slices.Concat(result.Sensitive, prior.Sensitive))
+	}
+	encoded, more := result.Encode(base)
+	if more.HasErrors() {
+		return nil, append(diags, more...)
+	}
+	return []state.Edit{{Addr: address, Object: encoded}}, diags
+}

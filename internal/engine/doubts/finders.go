@@ -1,0 +1,135 @@
+// Package doubts is the seam between the engine and package recovery. It gives recovery
+// the walk's providers to look with, and tells the planner what each doubt has come to.
+package doubts
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"belay/internal/addr"
+	"belay/internal/engine/pool"
+	"belay/internal/engine/remote"
+	"belay/internal/engine/walk"
+	"belay/internal/journal"
+	"belay/internal/provider"
+	"belay/internal/recovery"
+	"belay/internal/state"
+	"belay/internal/supervise"
+)
+
+// Kind is the objects of one type under one provider configuration. Only
+// objects of one kind can be mistaken for each other.
+type Kind struct {
+	Provider addr.ProviderInstance
+	Type     string
+}
+
+// KindOf is the kind of object that a create would have made.
+func KindOf(doubt *journal.Intent) Kind {
+	return Kind{doubt.Planned.Provider, doubt.Addr.Instance.Resource.Type}
+}
+
+// Finders makes each kind's finder on first use, and teaches it a state's objects.
+type Finders struct {
+	walk     *walk.Walk
+	settings *recovery.Settings
+	stored   *state.State
+
+	mu     sync.Mutex
+	made   map[Kind]*Finder
+	byKind map[Kind][]*state.Object
+	byType map[string]*family
+	// began follows the end of every earlier run.
+	began time.Time
+}
+
+// NewFinders returns finders that call providers as part of a walk.
+func NewFinders(w *walk.Walk, settings *recovery.Settings, stored *state.State) *Finders {
+	return &Finders{walk: w, settings: settings, stored: stored}
+}
+
+// Finder looks for objects of one kind.
+type Finder struct {
+	*recovery.Finder
+	*family
+	walk   *walk.Walk
+	client *pool.Client
+}
+
+// family is what the finders of one type share, since two provider
+// configurations may well see the same objects.
+type family struct {
+	// Creating is shared by the creates under way. Settling takes it whole, or
+	// it could mistake an object whose reply is still coming for a lost one.
+	Creating sync.RWMutex
+	// quietSince is a time by which every create in doubt was over.
+	quietSince atomic.Pointer[time.Time]
+	// taken holds the objects that a plan has adopted. It needs Creating, whole.
+	taken []state.Edit
+}
+
+// For returns the finder for an instance's type under a provider.
+func (f *Finders) For(c *pool.Client, instance addr.Instance) *Finder {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.made == nil {
+		f.index()
+	}
+	wanted := Kind{c.Addr, instance.Resource.Type}
+	if f.made[wanted] != nil {
+		return f.made[wanted]
+	}
+	if f.byType[wanted.Type] == nil {
+		f.byType[wanted.Type] = &family{}
+		f.byType[wanted.Type].quietSince.Store(&f.began)
+	}
+	made := &Finder{family: f.byType[wanted.Type], walk: f.walk, client: c, Finder: &recovery.Finder{
+		Settings: f.settings, Provider: c.Provider, Address: c.Addr, Schemas: c.Schema, Type: wanted.Type, Meta: f.walk.MetaFor(instance),
+	}}
+	for _, object := range f.byKind[wanted] {
+		made.Learn(object)
+	}
+	f.made[wanted] = made
+	return made
+}
+
+func (f *Finders) index() {
+	f.began = time.Now()
+	f.made, f.byKind, f.byType = map[Kind]*Finder{}, map[Kind][]*state.Object{}, map[string]*family{}
+	for address, object := range f.stored.Objects {
+		if resource := address.Instance.Resource; resource.Mode == addr.Managed {
+			kind := Kind{object.Provider, resource.Type}
+			f.byKind[kind] = append(f.byKind[kind], object)
+		}
+	}
+}
+
+// NoteEnded says that a create has just ended in doubt. The settling time counts from now.
+func (f *Finder) NoteEnded() { f.quietSince.Store(new(time.Now())) }
+
+// owned is a state with what the plan has adopted so far.
+func (f *Finder) owned(stored *state.State) *state.State {
+	if len(f.taken) == 0 {
+		return stored
+	}
+	all := stored.Clone()
+	all.Apply(f.taken...)
+	return all
+}
+
+// take keeps an object from being adopted again. key sets it apart from others at the address.
+func (f *Finder) take(instance addr.Instance, key string, found provider.Object) {
+	resource := f.Schemas.Resource(addr.Managed, instance.Resource.Type)
+	encoded, diags := remote.NewObject(resource, found, nil).Encode(state.Object{Provider: f.Address})
+	if !diags.HasErrors() {
+		f.taken = append(f.taken, state.Edit{Addr: addr.Object{Instance: instance, Deposed: addr.DeposedKey(key)}, Object: encoded})
+	}
+}
+
+// Looking is the context of a lookup, whose failure only weakens the evidence.
+func (f *Finder) Looking(subject fmt.Stringer) context.Context {
+	return supervise.Quietly(f.walk.About(subject))
+}

@@ -1,0 +1,155 @@
+package doubts
+
+import (
+	"slices"
+	"sync"
+
+	"belay/internal/addr"
+	"belay/internal/diag"
+	"belay/internal/journal"
+	"belay/internal/plan"
+	"belay/internal/state"
+)
+
+// Set is the doubts that one plan must settle.
+type Set struct {
+	options Options
+	// all holds them in the journal's order.
+	all    []*Doubt
+	at     map[addr.Object][]*Doubt
+	groups map[Kind]*group
+
+	mu      sync.Mutex
+	adopted map[addr.Object]*plan.Import
+	notices diag.List
+}
+
+// Options is what settling needs to know of the plan.
+type Options struct {
+	// Stored is the state after moves.
+	Stored *state.State
+	// WithImports is that state with what the plan has imported so far.
+	WithImports   func() *state.State
+	Moves         plan.Moves
+	Mode          plan.Mode
+	CreateOnDoubt bool
+	// Adopt lists the instances that take their one candidate.
+	Adopt []addr.Instance
+}
+
+// Doubt is one doubt, at its address after moves. Only the task of that address writes it.
+type Doubt struct {
+	plan.Doubt
+	Intent *journal.Intent
+	// Weighed says that the plan has dealt with it, even if only to hold it.
+	Weighed bool
+	// unproven says that only creating it again can settle it.
+	unproven bool
+	// overruled says that an import or removed block has closed it.
+	overruled bool
+	// putBack is the deposed object that is current again, because this create made nothing.
+	putBack addr.DeposedKey
+}
+
+// IsCreate reports whether it may have made an object. A read settles any other.
+func (d *Doubt) IsCreate() bool { return d.Intent.Operation == journal.Create }
+
+// Hold leaves it to a person, for a reason that the plan gives.
+func (d *Doubt) Hold(reason string) {
+	d.Fate, d.Weighed, d.Evidence = plan.Held, true, []string{reason}
+}
+
+// NewSet takes a journal's open doubts.
+func NewSet(intents []*journal.Intent, options Options) *Set {
+	s := &Set{options: options, at: map[addr.Object][]*Doubt{}, groups: map[Kind]*group{}, adopted: map[addr.Object]*plan.Import{}}
+	for _, intent := range intents {
+		address := addr.Object{Instance: options.Moves.Destination(intent.Addr.Instance), Deposed: intent.Addr.Deposed}
+		doubt := &Doubt{Doubt: plan.Doubt{Intent: string(intent.ID), Addr: address, Began: intent.At, Fate: plan.Open}, Intent: intent}
+		s.all = append(s.all, doubt)
+		s.at[address] = append(s.at[address], doubt)
+		if !doubt.IsCreate() {
+			continue
+		}
+		kind := KindOf(intent)
+		if s.groups[kind] == nil {
+			s.groups[kind] = &group{}
+		}
+		s.groups[kind].intents = append(s.groups[kind].intents, intent)
+	}
+	return s
+}
+
+// All lists the doubts, oldest first.
+func (s *Set) All() []*Doubt { return s.all }
+
+// At lists the doubts at an address.
+func (s *Set) At(address addr.Object) []*Doubt { return s.at[address] }
+
+// NeedsRead reports whether an update or a delete of the object is in doubt.
+func (s *Set) NeedsRead(address addr.Object) bool {
+	return slices.ContainsFunc(s.at[address], func(one *Doubt) bool { return !one.IsCreate() })
+}
+
+// NoteRead settles those doubts: the object is now known as it is, or to be gone.
+func (s *Set) NoteRead(address addr.Object) {
+	for _, one := range s.at[address] {
+		if !one.IsCreate() {
+			one.Fate, one.Weighed = plan.Closed, true
+		}
+	}
+}
+
+// Waive closes the doubts at an address for which the user has said what to do.
+func (s *Set) Waive(address addr.Object) {
+	for _, one := range s.at[address] {
+		one.Fate, one.Weighed, one.overruled = plan.Waived, true, true
+	}
+}
+
+// Reopen undoes the settling of creates at an address that could not be planned.
+func (s *Set) Reopen(address addr.Object) {
+	for _, one := range s.at[address] {
+		if one.Fate != plan.Held {
+			one.Fate = plan.Open
+		}
+	}
+}
+
+// IsHeld reports whether a doubt holds the address.
+func (s *Set) IsHeld(address addr.Object) bool {
+	return slices.ContainsFunc(s.at[address], func(one *Doubt) bool { return one.Fate == plan.Held })
+}
+
+// PutBack finds the object that a replacement deposed, if its create is now taken
+// to have made nothing. The plan makes that object current again.
+func (s *Set) PutBack(address addr.Object) (addr.Object, bool) {
+	for _, one := range s.at[address] {
+		if one.Fate != plan.Retried && one.Fate != plan.Waived {
+			continue
+		}
+		if original, found := one.Intent.Original(s.options.Stored, address.Instance); found {
+			one.putBack = original.Deposed
+			return original, true
+		}
+	}
+	return addr.Object{}, false
+}
+
+// IsPutBack reports whether a deposed object is to be current again.
+func (s *Set) IsPutBack(deposed addr.Object) bool {
+	return slices.ContainsFunc(s.at[deposed.Instance.Current()], func(one *Doubt) bool { return one.putBack == deposed.Deposed })
+}
+
+// NoteAdopted remembers an adoption for the change that will be planned for it, which may be a delete.
+func (s *Set) NoteAdopted(address addr.Object, imported *plan.Import) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.adopted[address] = imported
+}
+
+// notify keeps a warning for Close. It is shown even if the walk only refreshes for a destroy.
+func (s *Set) notify(warnings ...diag.Diagnostic) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.notices.Add(warnings...)
+}

@@ -1,0 +1,137 @@
+package doubts
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"belay/internal/addr"
+	"belay/internal/diag"
+	"belay/internal/engine/pool"
+	"belay/internal/engine/walk"
+	"belay/internal/journal"
+	"belay/internal/plan"
+	"belay/internal/recovery"
+)
+
+// group is the creates of one kind, which are weighed together and once.
+type group struct {
+	intents  []*journal.Intent
+	findings Findings
+	// former is the provider of a group that was weighed before the walk, and trouble is why there was none.
+	former  *pool.Client
+	trouble diag.List
+}
+
+// WeighThroughFormerProviders weighs the doubts whose block has since gone over to
+// another provider configuration. Nothing makes that block wait for its old one,
+// so this comes before the walk. recall runs a walk that evaluates the old one from the state.
+func (s *Set) WeighThroughFormerProviders(f *Finders, recall func(addr.ProviderConfig) *walk.Walk) {
+	for _, one := range s.all {
+		def := f.walk.Blueprint.Resources[one.Addr.Instance.Config()]
+		if def == nil || !one.IsCreate() || s.options.Mode == plan.RefreshOnly {
+			continue
+		}
+		kind := KindOf(one.Intent)
+		g := s.groups[kind]
+		if kind.Provider.Config == def.Provider.Config || g.former != nil || g.trouble != nil {
+			continue
+		}
+		w := recall(kind.Provider.Config)
+		g.former = w.ProviderOf(one.Addr, kind.Provider)
+		if g.former != nil {
+			g.findings = f.For(g.former, g.intents[0].Addr.Instance).WeighAndTake(g.intents, s.options.Stored)
+		}
+		g.trouble = w.FinishStrictly().Errors()
+	}
+}
+
+// Settle weighs the creates in doubt at an address. It returns the object to adopt,
+// if there is one, and says whether the address can be planned. current is the
+// instance's provider, or nil if it has no block.
+func (s *Set) Settle(f *Finders, address addr.Object, current *pool.Client) (adopted *Adoption, free bool) {
+	taken := s.options.Stored.Objects[address] != nil
+	free = true
+	for _, one := range s.at[address] {
+		if !one.IsCreate() || one.Weighed || s.options.Mode == plan.RefreshOnly {
+			continue
+		}
+		c, finding := s.weigh(f, one, current)
+		// Lookups that an interrupt cut short show nothing.
+		if c == nil || f.walk.Interrupted() {
+			s.Reopen(address)
+			return nil, false
+		}
+		if finding.Unproven && (current == nil || taken || s.options.Mode == plan.Destroy) {
+			finding.Verdict = recovery.Hold
+		}
+		one.Weighed, one.unproven = true, finding.Unproven
+		one.Evidence, one.Candidates = finding.Evidence, finding.Candidates
+		switch {
+		case finding.Verdict == recovery.CreateAgain:
+			one.Fate = plan.Retried
+			s.notify(PassedOver(address, finding)...)
+		case taken || adopted != nil:
+			s.notify(stray(one.Doubt, finding))
+		case finding.Verdict == recovery.Adopt:
+			one.Fate, adopted = plan.Closed, Adopt(c, one.Intent, finding)
+			if current != nil && current.Addr != c.Addr {
+				adopted.Object.Identity = cty.NilVal
+			}
+		case s.options.CreateOnDoubt:
+			one.Fate = plan.Waived
+			s.notify(Waived(address, finding))
+		default:
+			one.Fate, free = plan.Held, false
+		}
+	}
+	if !free && adopted != nil {
+		// Nothing is recorded for a held address, so its other doubts must last too.
+		s.Reopen(address)
+		adopted = nil
+	}
+	return adopted, free
+}
+
+// providerFor returns the provider that an intent names, or nil once it has said why not.
+func (s *Set) providerFor(w *walk.Walk, one *Doubt, current *pool.Client) *pool.Client {
+	kind := KindOf(one.Intent)
+	g := s.groups[kind]
+	switch {
+	case current != nil && current.Addr == kind.Provider:
+		return current
+	case !w.Report(g.trouble...):
+		return nil
+	case g.former != nil:
+		return g.former
+	}
+	return w.ProviderOf(one.Addr, kind.Provider)
+}
+
+func (s *Set) weigh(finders *Finders, one *Doubt, current *pool.Client) (*pool.Client, recovery.Finding) {
+	c := s.providerFor(finders.walk, one, current)
+	if c == nil {
+		return nil, recovery.Finding{}
+	}
+	kind := KindOf(one.Intent)
+	g, f := s.groups[kind], finders.For(c, one.Intent.Addr.Instance)
+	f.Creating.Lock()
+	defer f.Creating.Unlock()
+	if g.findings == nil {
+		g.findings = f.WeighAndTake(g.intents, s.options.WithImports())
+	}
+	finding := g.findings[one.Intent.ID]
+	switch {
+	case finding.Verdict == recovery.Adopt && kind.Type != one.Addr.Instance.Resource.Type:
+		finding.Verdict, finding.Candidates = recovery.Hold, []string{finding.Object.ID()}
+		finding.Evidence = append(finding.Evidence, "Its block has since moved to another type, so it must be imported as that.")
+	case finding.Verdict == recovery.Hold && len(finding.Candidates) == 1 && slices.Contains(s.options.Adopt, one.Addr.Instance):
+		named, diags := f.ByID(one.Intent, finding.Candidates[0], f.owned(s.options.Stored))
+		if !diags.HasErrors() {
+			f.take(one.Intent.Addr.Instance, string(one.Intent.ID), named.Object.Object)
+			finding = named
+			finding.Evidence = []string{"It is the one candidate, and -adopt names it."}
+		}
+	}
+	return c, finding
+}

@@ -1,0 +1,90 @@
+package planner
+
+import (
+	"slices"
+
+	"belay/internal/addr"
+	"belay/internal/diag"
+	"belay/internal/engine/doubts"
+	"belay/internal/engine/pool"
+	"belay/internal/engine/remote"
+	"belay/internal/engine/walk"
+	"belay/internal/graph"
+	"belay/internal/mark"
+	"belay/internal/plan"
+)
+
+// takeNamesake looks, as -adopt asks, for the object that has the name which a
+// create would take. There may be none, or no name yet.
+func (p *planner) takeNamesake(i *walk.Instance, c *pool.Client, create *plan.Change) (prior, bool) {
+	if p.setup.Recovery.Stateless(c.Addr.Config.Provider, i.Addr.Resource.Type) {
+		return prior{}, false
+	}
+	found := p.finders.For(c, i.Addr).TakeNamesake(i.Addr, create.After, p.stored)
+	if found == nil {
+		return prior{}, false
+	}
+	_, sensitive := mark.Strip(create.After)
+	return prior{
+		object:   remote.NewObject(i.Def().Schema, found.Object, sensitive),
+		imported: &plan.Import{ID: found.ID(), Evidence: []string{"Adopted: it has this instance's name, and -adopt asks for it."}},
+	}, true
+}
+
+// checkAdopt refuses an -adopt that can have no effect, which is likely a typo.
+func (p *planner) checkAdopt() (diags diag.List) {
+	for _, instance := range p.options.Adopt {
+		planned := slices.ContainsFunc(p.result.Changes, func(change *plan.Change) bool {
+			return change.Addr == instance.Current() && change.Action != plan.Delete
+		})
+		skipped := slices.ContainsFunc(p.result.Skipped, func(skip plan.Skip) bool { return skip.Addr == instance.Current() })
+		if !planned && !skipped {
+			diags.Add(diag.Errorf(nil, "Nothing to adopt into", "-adopt names %s, which is not an instance that this plan covers.", instance).
+				WithFix("Check the address, its keys included."))
+		}
+	}
+	return diags
+}
+
+// planUnwantedDoubts adds a task for each create in doubt that the configuration
+// no longer wants: what it made must be found, and destroyed.
+func (p *planner) planUnwantedDoubts() {
+	var addresses []addr.Object
+	reasons, sources := map[addr.Object]plan.Reason{}, map[addr.Object]addr.ProviderInstance{}
+	for _, one := range p.doubts.All() {
+		if !one.IsCreate() {
+			if p.stored.Objects[one.Addr] == nil {
+				p.doubts.NoteRead(one.Addr)
+			}
+			continue
+		}
+		reason, orphaned := p.orphaned(one.Addr)
+		_, listed := reasons[one.Addr]
+		if orphaned && !listed && p.selection.Names(one.Addr.Instance) && p.options.Mode != plan.RefreshOnly {
+			addresses = append(addresses, one.Addr)
+			reasons[one.Addr], sources[one.Addr] = reason, doubts.KindOf(one.Intent).Provider
+		}
+	}
+	p.walk.Tasks.Extend(func(b graph.Builder) {
+		for _, address := range addresses {
+			if p.setup.Removals.Forgets(address.Instance) {
+				p.doubts.Waive(address)
+				continue
+			}
+			b.Slow(p.walk.Attempt(address, new(sources[address]), func() bool { return p.planUnwanted(address, reasons[address]) }))
+		}
+	})
+}
+
+func (p *planner) planUnwanted(address addr.Object, reason plan.Reason) bool {
+	adopted, free := p.doubts.Settle(p.finders, address, nil)
+	if adopted == nil {
+		return free
+	}
+	if !p.walk.Report(p.storePrior(address, adopted.Object, adopted.Base)...) {
+		p.doubts.Reopen(address)
+		return false
+	}
+	p.doubts.NoteAdopted(address, adopted.Import)
+	return p.options.Mode != plan.Normal || p.planDelete(p.walk.Provider(adopted.Base.Provider), address, adopted.Object, reason)
+}

@@ -1,0 +1,174 @@
+package planner
+
+import (
+	"slices"
+
+	"belay/internal/addr"
+	"belay/internal/diag"
+	"belay/internal/engine/pool"
+	"belay/internal/engine/remote"
+	"belay/internal/engine/selection"
+	"belay/internal/engine/walk"
+	"belay/internal/plan"
+	"belay/internal/state"
+)
+
+// prior is an instance's object as a plan finds it.
+type prior struct {
+	object remote.Object
+	// imported is set if the plan takes the object in.
+	imported *plan.Import
+	// stored is how it was last recorded, or nil.
+	stored *state.Object
+}
+
+func (p *planner) planManaged(i *walk.Instance) bool {
+	c := i.Client()
+	if c == nil {
+		return false
+	}
+	from, found := p.priorOf(i, c)
+	if !found {
+		return false
+	}
+	def, address := i.Def(), i.Addr.Current()
+	dependencies := p.leavers.Dependencies(def).Planned
+	base := state.Object{Provider: c.Addr, CreateBeforeDestroy: p.selection.CreatesFirst(def)}
+	if from.stored != nil {
+		// Until the object changes, it may still rely on what it used to.
+		base.Tainted, base.Dependencies = from.stored.Tainted, from.stored.Dependencies
+		if !p.options.SkipRefresh {
+			base.Dependencies = selection.Merge(base.Dependencies, dependencies)
+		}
+	}
+	if p.options.Mode == plan.RefreshOnly {
+		return p.onlyRefresh(i, c, from.object, base)
+	}
+	change, planned := p.decide(i, c, from.object, base.Tainted)
+	if planned && change.Action == plan.Create && slices.Contains(p.options.Adopt, i.Addr) {
+		if namesake, taken := p.takeNamesake(i, c, change); taken {
+			from = namesake
+			change, planned = p.decide(i, c, from.object, false)
+		}
+	}
+	if planned && change.Action == plan.NoOp {
+		base.Dependencies = dependencies
+	}
+	if !i.Report(p.storePrior(address, from.object, base)...) || !planned {
+		return false
+	}
+	change.Import = from.imported
+	p.addChange(change)
+	if change.Action != plan.NoOp {
+		p.notePending(def, i.Addr.Module)
+		p.noteAltered(def, change)
+	}
+	return p.mayDestroy(def.Config, change) && i.Conclude(change.After)
+}
+
+func (p *planner) onlyRefresh(i *walk.Instance, c *pool.Client, now remote.Object, base state.Object) bool {
+	if !i.Report(p.storePrior(i.Addr.Current(), now, base)...) || !i.PreconditionsHold() {
+		return false
+	}
+	if now.Exists() {
+		return i.Conclude(now.Marked)
+	}
+	if !p.options.AwaitUncreated {
+		i.SetAbsent()
+		return true
+	}
+	proposed, diags := remote.Propose(i, c, remote.NoObject(i.Def().Schema), plan.NoReason)
+	if !i.Report(diags...) {
+		return false
+	}
+	i.SetResult(proposed.Planned.Marked)
+	p.notePending(i.Def(), i.Addr.Module)
+	return true
+}
+
+// priorOf finds the instance's object as it is now, importing or adopting it if that is called for.
+func (p *planner) priorOf(i *walk.Instance, c *pool.Client) (prior, bool) {
+	address, resource, meta := i.Addr.Current(), i.Def().Schema, i.Resource.Meta
+	request, stored := p.takeImport(i.Addr), p.stored.Objects[address]
+	if request != nil && stored == nil {
+		object, diags := remote.Import(p.walk, c, resource, i.Addr, request.Import, meta)
+		if !i.Report(request.locate(diags)...) {
+			return prior{}, false
+		}
+		p.doubts.Waive(address)
+		return prior{object: remote.WithConfiguredMarks(i, object), imported: &request.Import}, true
+	}
+	adopted, free := p.doubts.Settle(p.finders, address, c)
+	switch {
+	case !free:
+		return prior{}, false
+	case adopted != nil:
+		p.doubts.NoteAdopted(address, adopted.Import)
+		return prior{adopted.Object, adopted.Import, &adopted.Base}, true
+	case stored != nil:
+		object, diags := p.refresh(c, resource, address, meta)
+		return prior{object: object, stored: stored}, i.Report(diags...)
+	}
+	original, found := p.doubts.PutBack(address)
+	if !found {
+		return prior{object: remote.NoObject(resource)}, true
+	}
+	object, diags := p.refresh(c, resource, original, meta)
+	if !i.Report(diags...) {
+		p.doubts.Reopen(address)
+		return prior{}, false
+	}
+	p.store(original, nil)
+	return prior{object: object, stored: p.stored.Objects[original]}, true
+}
+
+// decide works out the instance's change.
+func (p *planner) decide(i *walk.Instance, c *pool.Client, before remote.Object, tainted bool) (*plan.Change, bool) {
+	if !i.PreconditionsHold() {
+		return nil, false
+	}
+	forced, diags := p.triggered(i)
+	if !i.Report(diags...) {
+		return nil, false
+	}
+	if forced == plan.NoReason && p.replace[i.Addr] {
+		forced = plan.ReplaceByRequest
+	}
+	from := before
+	tainted = tainted && before.Exists()
+	if tainted {
+		from = remote.NoObject(i.Def().Schema)
+	}
+	proposed, diags := remote.Propose(i, c, from, forced)
+	if !i.Report(diags...) {
+		return nil, false
+	}
+	if tainted {
+		proposed.Action, proposed.Reason = plan.DeleteThenCreate, plan.ReplaceBecauseTainted
+	}
+	if proposed.Action.IsReplace() && p.selection.CreatesFirst(i.Def()) {
+		proposed.Action = plan.CreateThenDelete
+	}
+	if forced == plan.ReplaceByTriggers {
+		proposed.Reason = forced
+	}
+	return p.proposedChange(i.Addr, c, before, proposed), true
+}
+
+func (p *planner) proposedChange(instance addr.Instance, c *pool.Client, before remote.Object, proposed remote.Proposal) *plan.Change {
+	change := p.newChange(instance.Current(), c.Addr, proposed.Action, before.Marked, proposed.Planned.Marked)
+	change.Reason, change.RequiresReplace, change.Private = proposed.Reason, proposed.Replace, proposed.Planned.Private
+	return change
+}
+
+// checkReplaceKeys warns of a -replace that names a repeated resource with no key.
+func (p *planner) checkReplaceKeys(r *walk.Resource) {
+	if r.Def.Repeat.Kind() == addr.Unkeyed || !p.replace[r.Addr().Instance(addr.NoKey)] {
+		return
+	}
+	problem := diag.Warningf(nil, "Incompletely-matched force-replace resource instance", "-replace=%s matches nothing, because it gives no instance key.", r.Addr())
+	if r.Len() > 0 {
+		problem = problem.WithFix("Name each instance to replace, as in:\n  %s", diag.ShellQuote("-replace="+r.All()[0].String()))
+	}
+	p.walk.Report(problem)
+}

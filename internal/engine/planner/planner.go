@@ -1,0 +1,268 @@
+// Package planner works out what an apply would do. It visits a walk: it refreshes and
+// plans each instance as the graph unfolds, and then the objects that are no longer wanted.
+package planner
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"belay/internal/addr"
+	"belay/internal/config"
+	"belay/internal/diag"
+	"belay/internal/engine/doubts"
+	"belay/internal/engine/recall"
+	"belay/internal/engine/selection"
+	"belay/internal/engine/walk"
+	"belay/internal/fileread"
+	"belay/internal/journal"
+	"belay/internal/lang/funcs"
+	"belay/internal/mark"
+	"belay/internal/plan"
+	"belay/internal/recovery"
+	"belay/internal/schema"
+	"belay/internal/state"
+)
+
+// Options says what to plan.
+type Options struct {
+	Mode              plan.Mode
+	SkipRefresh       bool
+	Variables         map[string]config.Input
+	Targets, Excludes []addr.Target
+	Replace           []addr.Instance
+	// GenerateConfig writes blocks for imports that have none.
+	GenerateConfig bool
+	// SkipUnreachable goes on without the providers that cannot be reached.
+	SkipUnreachable bool
+	// CreateOnDoubt goes on where a doubt would hold an instance.
+	CreateOnDoubt bool
+	// AwaitUncreated has a refresh see an instance with no object as its create would be
+	// planned, and not as absent. That is the refresh command, which a normal plan cannot
+	// stand in for: that would import, settle doubts, and fail on prevent_destroy.
+	AwaitUncreated bool
+	// Adopt lists instances that take over the object that has their name.
+	Adopt []addr.Instance
+}
+
+// Setup is what planning one configuration needs.
+type Setup struct {
+	Walk     walk.Setup
+	Recovery *recovery.Settings
+	Removals plan.Removed
+	// SchemaIfAtHand returns nil for a provider whose program is gone.
+	SchemaIfAtHand func(context.Context, addr.Provider) *schema.Provider
+}
+
+// planner makes one plan.
+type planner struct {
+	setup     Setup
+	options   Options
+	selection selection.Selection
+	// stored is the state after moves. It does not change during a walk.
+	stored  *state.State
+	moves   plan.Moves
+	replace map[addr.Instance]bool
+	doubts  *doubts.Set
+	files   *fileread.Log
+	result  *plan.Plan
+
+	// These belong to one walk, of which a destroy takes two.
+	walk    *walk.Walk
+	finders *doubts.Finders
+	index   recall.Index
+	leavers selection.Leavers
+	// refreshingForDestroy says that the walk's changes will be thrown away.
+	refreshingForDestroy bool
+
+	mu      sync.Mutex
+	edits   []state.Edit
+	changes []*plan.Change
+	drift   []*plan.Change
+	pending map[pendingKey]bool
+	altered alterations
+	imports map[addr.Instance]*importRequest
+	// importTargets holds, for each resource that imports go to, what works out its stored value.
+	importTargets sync.Map
+}
+
+// Plan plans a valid configuration against a state, which it takes for its own. With
+// errors, the plan is nil, or holds what could be planned.
+func Plan(ctx context.Context, setup Setup, view journal.View, options Options) (*plan.Plan, diag.List) {
+	p, diags := newPlanner(setup, view, options)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	if options.Mode == plan.Destroy {
+		diags.Add(p.planDestroy(ctx)...)
+	} else {
+		diags.Add(p.planConfiguration(ctx)...)
+	}
+	diags.Add(p.doubts.Close(p.result, setup.Walk.Schemas)...)
+	if !diags.HasErrors() {
+		diags.Add(p.doubts.CheckAdoptions(p.result)...)
+		diags.Add(p.checkAdopt()...)
+	}
+	p.result.Files = p.files.Reads()
+	return p.result, diags
+}
+
+func newPlanner(setup Setup, view journal.View, options Options) (*planner, diag.List) {
+	b := setup.Walk.Blueprint
+	p := &planner{setup: setup, options: options, stored: view.State, replace: map[addr.Instance]bool{}, files: fileread.NewLog(nil)}
+	for _, instance := range options.Replace {
+		p.replace[instance] = true
+	}
+	moves, moveProblems := plan.Move(b.Root.Tree, p.stored)
+	if moveProblems.HasErrors() {
+		return nil, moveProblems
+	}
+	p.moves = moves
+	p.doubts = doubts.NewSet(view.Doubts, doubts.Options{
+		Stored: p.stored, WithImports: p.withImports, Moves: moves, Mode: options.Mode, CreateOnDoubt: options.CreateOnDoubt, Adopt: options.Adopt,
+	})
+	diags := p.unmatchedFlags(b)
+	p.selection = selection.New(b, p.stored, options.Targets, options.Excludes)
+	if p.selection.Partial() {
+		diags.Add(diag.Warningf(nil, "Resource targeting is in effect", "This plan covers only a part of the configuration, so other changes may be waiting."))
+		diags.Add(p.checkMovesSelected()...)
+	}
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	p.result = &plan.Plan{
+		Mode: options.Mode, Timestamp: time.Now().UTC().Truncate(time.Second), Prior: p.stored,
+		Targets: options.Targets, Excludes: options.Excludes, Replace: options.Replace, SkipUnreachable: options.SkipUnreachable, Adopt: options.Adopt,
+	}
+	p.result.Variables, p.result.EphemeralVariables = recordedVariables(b.Root.Tree.Module, options.Variables)
+	return p, append(diags, moveProblems...)
+}
+
+// begin lays out a walk, and forgets what the last one found.
+func (p *planner) begin(ctx context.Context, scope walk.Scope, visitor walk.Visitor) {
+	scope.Inputs = p.options.Variables
+	scope.Functions = funcs.Options{PureOnly: true, PlanTime: p.result.Timestamp, Files: p.files}
+	p.walk = walk.New(ctx, p.setup.Walk, scope, visitor)
+	p.finders = doubts.NewFinders(p.walk, p.setup.Recovery, p.stored)
+	p.index = recall.NewIndex(p.stored, func(block addr.ConfigResource) bool {
+		def := p.walk.Blueprint.Resources[block]
+		return def != nil && (def.Awaited || def.Triggers)
+	})
+	p.leavers = p.selection.Leavers(p.stored)
+	p.edits, p.changes = nil, nil
+	p.pending, p.altered, p.imports = map[pendingKey]bool{}, newAlterations(), map[addr.Instance]*importRequest{}
+}
+
+// planConfiguration walks the configuration, then the objects that it no longer has.
+func (p *planner) planConfiguration(ctx context.Context) diag.List {
+	p.begin(ctx, walk.Scope{Included: p.selection.Included}, visitor{planner: p})
+	w, result := p.walk, p.result
+	p.doubts.WeighThroughFormerProviders(p.finders, func(former addr.ProviderConfig) *walk.Walk {
+		return recall.Providers(ctx, p.setup.Walk, p.stored, p.options.Variables, result.Timestamp, former)
+	})
+	w.Run()
+	p.planOrphans()
+	p.planUndeclaredImports()
+	w.Run()
+	p.planUnwantedDoubts()
+	w.Run()
+	if w.Unhindered() {
+		p.checkImportsUsed()
+		w.Report(p.moves.Check(declared{w})...)
+	}
+	diags := w.Finish()
+
+	p.collect()
+	if !p.refreshingForDestroy {
+		diags.Add(p.leaveOut(diags)...)
+	}
+	result.Modules = moduleInstances(w)
+	result.Checks = w.Checks.Results(w.Blueprint)
+	result.Prior.Checks = result.Checks
+	result.Outputs = p.planOutputs(result.Prior)
+	if !p.refreshingForDestroy {
+		result.Relevant = p.relevantAttributes()
+	}
+	return diags
+}
+
+// collect moves what a walk found into the plan.
+func (p *planner) collect() {
+	byAddress := func(a, b *plan.Change) int { return a.Addr.Compare(b.Addr) }
+	slices.SortFunc(p.changes, byAddress)
+	slices.SortFunc(p.drift, byAddress)
+	p.stored.Apply(p.edits...)
+	p.result.Changes, p.result.Drift = p.changes, p.drift
+}
+
+// moduleInstances lists all but the root, parents first.
+func moduleInstances(w *walk.Walk) []addr.ModuleInstance {
+	var addresses []addr.ModuleInstance
+	for _, m := range w.Modules() {
+		addresses = append(addresses, m.Addr)
+	}
+	slices.SortFunc(addresses, addr.ModuleInstance.Compare)
+	return addresses[1:]
+}
+
+// recordedVariables returns the values that a plan keeps, and the names of
+// those that it must not.
+func recordedVariables(root *config.Module, inputs map[string]config.Input) (values map[string]cty.Value, ephemeral []string) {
+	values = map[string]cty.Value{}
+	for _, name := range slices.Sorted(maps.Keys(root.Variables)) {
+		variable := root.Variables[name]
+		input, set := inputs[name]
+		switch {
+		case variable.Ephemeral && set:
+			ephemeral = append(ephemeral, name)
+		case variable.Ephemeral:
+		case set:
+			values[name], _ = mark.Strip(input.Value)
+		case !variable.Required():
+			values[name] = variable.Default
+		}
+	}
+	return values, ephemeral
+}
+
+// store puts an object, or with nil nothing, in the plan's prior state.
+func (p *planner) store(address addr.Object, object *state.Object) {
+	before := p.stored.Objects[address]
+	if before == object || before != nil && object != nil && before.Equal(object) {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.edits = append(p.edits, state.Edit{Addr: address, Object: object})
+}
+
+// withImports is the state with the objects that this walk has imported so far.
+func (p *planner) withImports() *state.State {
+	all := p.stored.Clone()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, edit := range p.edits {
+		if all.Objects[edit.Addr] == nil {
+			all.Apply(edit)
+		}
+	}
+	return all
+}
+
+func (p *planner) newChange(address addr.Object, source addr.ProviderInstance, action plan.Action, before, after cty.Value) *plan.Change {
+	previous, moved := p.moves.From[address.Instance]
+	if !moved {
+		previous = address.Instance
+	}
+	return &plan.Change{Addr: address, Previous: previous, Provider: source, Action: action, Before: before, After: after}
+}
+
+func (p *planner) addChange(change *plan.Change) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.changes = append(p.changes, change)
+}

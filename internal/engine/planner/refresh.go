@@ -1,0 +1,90 @@
+package planner
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"belay/internal/addr"
+	"belay/internal/diag"
+	"belay/internal/engine/pool"
+	"belay/internal/engine/remote"
+	"belay/internal/plan"
+	"belay/internal/provider"
+	"belay/internal/schema"
+	"belay/internal/state"
+)
+
+// refresh upgrades a stored object, reads it as it is now, and notes any drift.
+func (p *planner) refresh(c *pool.Client, resource *schema.Resource, address addr.Object, meta cty.Value) (remote.Object, diag.List) {
+	before, diags := p.upgrade(c, resource, address)
+	if diags.HasErrors() || p.options.SkipRefresh && !p.doubts.NeedsRead(address) || !before.Exists() {
+		return before, diags
+	}
+	now, more := remote.Read(p.walk, c, address, before, meta)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return before, diags
+	}
+	p.doubts.NoteRead(address)
+	if address.Deposed == "" {
+		p.noteDrift(address, c, before, now)
+	}
+	return now, diags
+}
+
+func (p *planner) noteDrift(address addr.Object, c *pool.Client, before, now remote.Object) {
+	drift := p.newChange(address, c.Addr, plan.NoOp, before.Marked, now.Marked)
+	switch {
+	case !now.Exists():
+		drift.Action = plan.Delete
+	case !plan.Equal(before.Value, now.Value):
+		drift.Action = plan.Update
+	case p.options.Mode != plan.RefreshOnly || !drift.Moved() || drift.Previous.Resource.Type != address.Instance.Resource.Type:
+		// A plan with no changes shows a move as drift.
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.drift = append(p.drift, drift)
+}
+
+// upgrade decodes a stored object through its provider, which also converts one
+// that has moved from another type.
+func (p *planner) upgrade(c *pool.Client, resource *schema.Resource, address addr.Object) (remote.Object, diag.List) {
+	stored, typeName := p.stored.Objects[address], address.Instance.Resource.Type
+	var upgraded provider.Object
+	var said diag.List
+	var lost error
+	if from, moved := p.moves.From[address.Instance]; moved && from.Resource.Type != typeName {
+		upgraded, said, lost = c.Move(p.walk.About(address), provider.MoveRequest{
+			Type: typeName, FromType: from.Resource.Type, FromProvider: stored.Provider.Config.Provider, Stored: remote.AsStored(stored),
+		})
+	} else {
+		upgraded, said, lost = c.Upgrade(p.walk.About(address), provider.UpgradeRequest{Type: typeName, Stored: remote.AsStored(stored)})
+	}
+	diags := pool.Answer(said, lost)
+	if !diags.HasErrors() && upgraded.Value.IsNull() {
+		// Taking this for a deleted object would drop it from the state.
+		diags.Add(remote.Blame(remote.InvalidObject, address, c.Addr, plan.Violation{Problem: "upgrading the stored object gave nothing"})...)
+	}
+	if diags.HasErrors() {
+		return remote.Object{}, diags
+	}
+	if stored.Provider != c.Addr {
+		// An identity may hold the old configuration's account or region, and a provider refuses to see one change.
+		upgraded.Identity = cty.NilVal
+	}
+	return remote.NewObject(resource, upgraded, stored.SensitivePaths), diags
+}
+
+// storePrior puts an object in the plan's prior state, or takes it out if it is gone.
+func (p *planner) storePrior(address addr.Object, now remote.Object, base state.Object) diag.List {
+	if !now.Exists() {
+		p.store(address, nil)
+		return nil
+	}
+	encoded, diags := now.Encode(base)
+	if !diags.HasErrors() {
+		p.store(address, encoded)
+	}
+	return diags
+}
