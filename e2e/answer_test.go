@@ -60,8 +60,14 @@ resource "aws_iam_role_policy" "NAME" {
   role   = aws_iam_role.app.name
   policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "s3:ListBucket", Resource = "*" }] })
 }
+resource "aws_cloudwatch_log_resource_policy" "NAME" {
+  for_each        = toset(["us-east-1", "eu-west-1"])
+  region          = each.key
+  policy_name     = "logs"
+  policy_document = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "logs:PutLogEvents", Resource = "*" }] })
+}
 resource "time_sleep" "NAME" {
-  depends_on       = [aws_iam_role_policy.NAME]
+  depends_on       = [aws_iam_role_policy.NAME, aws_cloudwatch_log_resource_policy.NAME]
   destroy_duration = "1s"
 }`
 	dir.Write("belay.hcl", `settling_time = "0s"`)
@@ -72,5 +78,28 @@ resource "time_sleep" "NAME" {
 	dir.Write("main.tf", strings.ReplaceAll(config, "NAME", "after"))
 	dir.Belay("apply", "-auto-approve")
 	// The refresh asks the cloud for each policy.
+	dir.Belay("plan", "-detailed-exitcode")
+}
+
+// This setting has a made-up ID and no required argument, and its delete turns it off.
+func TestRenamedSettingIsNotLeftOff(t *testing.T) {
+	t.Parallel()
+	lab.Provider(t, "hashicorp/aws")
+	dir := harness.NewDir(t, lab.StartMoto(t).Env...)
+	const config = `
+provider "aws" { region = "us-east-1" }
+resource "aws_ebs_encryption_by_default" "NAME" {
+  enabled = true
+  lifecycle { create_before_destroy = true }
+}
+resource "terraform_data" "user" { input = aws_ebs_encryption_by_default.NAME.id }`
+	dir.Write("main.tf", strings.ReplaceAll(config, "NAME", "before"))
+	dir.Belay("init")
+	dir.Belay("apply", "-auto-approve")
+
+	dir.Write("main.tf", strings.ReplaceAll(config, "NAME", "after"))
+	renamed := dir.Run(harness.Belay(t), "apply", "-auto-approve", "-no-color")
+	requireTexts(t, renamed.Stderr, "Object was changed under another address")
+	dir.Belay("apply", "-auto-approve")
 	dir.Belay("plan", "-detailed-exitcode")
 }

@@ -196,6 +196,10 @@ func (r recordJSON) load(decoder *state.Decoder) (Record, error) {
 		var edit state.Edit
 		edit, err = decoder.Edit(r.Edits[i])
 		record.Edits = append(record.Edits, edit)
+		// An intent that does not name what it set aside still came with the edit that did so.
+		if intent := record.Intent; intent != nil && intent.SetAside == Unrecorded && edit.Addr.Deposed != "" && edit.Object != nil {
+			intent.SetAside = edit.Addr.Deposed
+		}
 	}
 	return record, err
 }

@@ -51,15 +51,18 @@ func Forgotten(intent *Intent) Record { return ended(intent, Failed, nil) }
 // Unrecorded is the SetAside of an intent from a release that did not record it.
 const Unrecorded addr.DeposedKey = "unrecorded"
 
-// Original finds the object that a create deposed to make room, if that could be
-// the instance's current object again. The instance is where the intent is after moves.
-func (i *Intent) Original(stored *state.State, instance addr.Instance) (addr.Object, bool) {
+// Originals lists the objects that a create may have deposed to make room, if one could be
+// the instance's current object again. There are several only if that was not recorded.
+// The instance is where the intent is after moves.
+func (i *Intent) Originals(stored *state.State, instance addr.Instance) []addr.Object {
 	if i.SetAside == "" || stored.Objects[instance.Current()] != nil {
-		return addr.Object{}, false
+		return nil
+	}
+	if named := (addr.Object{Instance: instance, Deposed: i.SetAside}); stored.Objects[named] != nil {
+		return []addr.Object{named}
 	}
 	if i.SetAside != Unrecorded {
-		original := addr.Object{Instance: instance, Deposed: i.SetAside}
-		return original, stored.Objects[original] != nil
+		return nil
 	}
 	var deposed []addr.Object
 	for address := range stored.Objects {
@@ -67,17 +70,14 @@ func (i *Intent) Original(stored *state.State, instance addr.Instance) (addr.Obj
 			deposed = append(deposed, address)
 		}
 	}
-	if len(deposed) != 1 {
-		return addr.Object{}, false
-	}
-	return deposed[0], true
+	return deposed
 }
 
 // PutBack returns the edits that make a create's original the current object again.
 func (i *Intent) PutBack(stored *state.State) []state.Edit {
-	original, found := i.Original(stored, i.Addr.Instance)
-	if !found {
+	originals := i.Originals(stored, i.Addr.Instance)
+	if len(originals) != 1 {
 		return nil
 	}
-	return []state.Edit{{Addr: original}, {Addr: i.Addr, Object: stored.Objects[original]}}
+	return []state.Edit{{Addr: originals[0]}, {Addr: i.Addr, Object: stored.Objects[originals[0]]}}
 }

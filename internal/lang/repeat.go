@@ -33,6 +33,7 @@ type Expansion struct {
 }
 
 // WithKeys returns an expansion that has the given sorted keys, and this one's values.
+// The each.value of a key that this one lacks is unknown.
 func (e Expansion) WithKeys(keys []addr.Key) Expansion {
 	if !e.Unknown && slices.Equal(keys, e.Keys) {
 		return e
@@ -50,7 +51,12 @@ func (e Expansion) Has(key addr.Key) bool {
 // has no each.value. With no key, an unknown expansion gives unknown values.
 func (e Expansion) Instance(key addr.Key) Instance {
 	if e.evaluated != nil {
-		return e.evaluated.Instance(key)
+		instance := e.evaluated.Instance(key)
+		if key.Kind() == addr.Named && !isSet(instance.EachValue) {
+			// An error could be hidden by try, and leave a wrong value.
+			instance.EachValue = cty.DynamicVal
+		}
+		return instance
 	}
 	switch key.Kind() {
 	case addr.Indexed:

@@ -1,9 +1,6 @@
 package recovery
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/provider"
@@ -34,23 +31,27 @@ func Compare(a, b provider.Object) Likeness {
 		return Apart
 	case one.name() == "" || one.name() != other.name():
 		return Undecided
-	case same:
+	case len(one.identity) > 0 && len(other.identity) > 0:
+		// A part that only one of them has, such as a function's qualifier, may be what tells them apart.
+		same = a.Identity.RawEquals(b.Identity)
+	}
+	if same {
 		return SameObject
 	}
 	return SameID
 }
 
 // RequiredArguments is equal for objects that agree in their plain required arguments,
-// and "" if their type has none. It finds a namesake whose ID is made up anew by each create.
+// even across types, and "" if their type has none. It finds a namesake whose ID is made up by each create.
 func RequiredArguments(block *schema.Block, object cty.Value) string {
-	var values []cty.Value
-	for _, name := range slices.Sorted(maps.Keys(block.Attributes)) {
-		if attribute := block.Attributes[name]; attribute.Required && attribute.Nested == nil && attribute.Type.IsPrimitiveType() {
-			values = append(values, object.GetAttr(name))
+	values := map[string]cty.Value{}
+	for name, attribute := range block.Attributes {
+		if attribute.Required && attribute.Nested == nil && attribute.Type.IsPrimitiveType() {
+			values[name] = object.GetAttr(name)
 		}
 	}
 	if len(values) == 0 {
 		return ""
 	}
-	return asJSON(cty.TupleVal(values))
+	return asJSON(cty.ObjectVal(values))
 }

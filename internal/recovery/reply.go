@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"regexp"
+	"slices"
 
 	"belay/internal/diag"
 )
@@ -16,7 +17,7 @@ const (
 	NotSent
 	// Refused is an error that carries the service's own reason, whatever its HTTP status.
 	Refused
-	// Unexplained is an error of no kind that is known here.
+	// Unexplained is an error of no kind that is known here, or the refusal of a step that may have followed the change.
 	Unexplained
 	// WaitRanOut is a wait that failed or reached its limit, so the change may well have been made.
 	WaitRanOut
@@ -74,9 +75,11 @@ var (
 	// outOfTime is a provider's own limit on the whole operation.
 	outOfTime = regexp.MustCompile(`(?i)deadline ?exceeded|timed out|\btime-?out (?:after|reached|expired|exceeded)`)
 
-	// status finds an HTTP status in the forms that the common SDKs print.
-	status = regexp.MustCompile(`(?i)(?:status ?code|status|http(?:/[\d.]+)?|response|error|code)\W{0,4}([45]\d\d)\b` +
+	// status finds an HTTP status in the forms that the common SDKs print. A name such as error-404 is none.
+	status = regexp.MustCompile(`(?i)(?:status ?code|status|http(?:/[\d.]+)?|response|error|code)"?[ :=]{1,3}"?([45]\d\d)\b` +
 		`|\b(5\d\d)\W{1,2}(?:internal server|bad gateway|service unavailable|gateway time)`)
+	// laterStep shows that what was refused may have followed the change.
+	laterStep = regexp.MustCompile(`(?i)\b(?:reading|retrieving|refreshing|fetching|after (?:creat|updat))`)
 	// code finds a service's own name for an error.
 	code = regexp.MustCompile(`(?:api error |RequestID: [\w-]*, |(?i:error code|\bcode|reason)"?[:=] ?"?)([A-Za-z][A-Za-z_.]{3,})` +
 		`|\b([A-Z][A-Za-z.]*[a-z][A-Z][A-Za-z.]*): `)
@@ -86,54 +89,64 @@ var (
 	// serverFailed is a server's failure in words, with no status.
 	serverFailed = regexp.MustCompile(`(?i)internal (?:server )?(?:error|failure)|bad gateway|service unavailable|gateway time-?out|` +
 		`request timeout|code = (?:internal|unavailable|unknown)|unable to return a response|currently unable to handle`)
+	// webhook is a cluster that refuses a request, since it cannot reach a service of its own.
+	webhook = regexp.MustCompile(`(?i)(?:calling|admission|conversion) webhook`)
 	// relayed is a service that tells of its own connection to another.
-	relayed = regexp.MustCompile(`(?i)failed calling webhook|admission webhook`)
+	relayed = regexp.MustCompile(`rpc error: |\bpq: |errorMessage|Error from server|returned (?:an )?error`)
 
 	// cutOff is how Go's network packages tell of a connection that ended under a request.
-	cutOff = regexp.MustCompile(`(?i)connection reset by peer|broken pipe|forcibly closed by the remote|use of closed network connection|` +
-		`\b(?:read|write) (?:tcp|unix)\b|server sent GOAWAY|client connection lost|server closed idle connection|transport connection broken|` +
-		`stream error: stream ID|Client\.Timeout exceeded while awaiting|timeout awaiting response headers|driver: bad connection|transport is closing|` +
-		`\b(?:get|put|post|patch|delete|head) \\?"?https?://\S+ (?:unexpected )?EOF|response body\W+(?:unexpected )?EOF`)
+	// An error is wrapped at its front, so the provider's own connection comes last.
+	cutOff = regexp.MustCompile(`(?:\b(?:read|write) (?:tcp|unix)[46]? \S+ [\w :]+\.?` +
+		`|\b(?:Get|Put|Post|Patch|Delete|Head) "https?://\S+ (?:(?:unexpected )?EOF|http2?: .*|net/http: .*|stream error: .*|.*Client\.Timeout exceeded.*)` +
+		`|response body\W+(?:unexpected )?EOF|driver: bad connection)\s*$`)
+	// brokenSomewhere is any word of a broken connection, which may be another's.
+	brokenSomewhere = regexp.MustCompile(`(?i)connection (?:reset|lost|broken|was forcibly closed)|broken pipe|closed network connection|` +
+		`\b(?:read|write) (?:tcp|unix)|GOAWAY|transport is closing|https?://\S+ (?:unexpected )?EOF`)
 )
 
 func classifyError(message string) Reply {
+	found := status.FindStringSubmatchIndex(message)
+	// What follows a status is the service's own words, which may well say "wait".
+	own := message
+	if found != nil {
+		own = message[:found[0]]
+	}
 	switch {
-	case waiting.MatchString(message):
+	case waiting.MatchString(own):
 		// However the wait ended, the request before it was answered.
 		return WaitRanOut
-	case givesReason(message):
+	case webhook.MatchString(message):
 		return Refused
-	case status.MatchString(message):
-		return ServerError
-	case cutOff.MatchString(message):
+	case found != nil:
+		return classifyStatus(message, found)
+	case cutOff.MatchString(message) && !relayed.MatchString(message):
 		return Lost
 	case outOfTime.MatchString(message):
 		return WaitRanOut
-	case serverFailed.MatchString(message):
+	case serverFailed.MatchString(message) || brokenSomewhere.MatchString(message):
 		return ServerError
 	}
 	return Unexplained
 }
 
-// givesReason looks for a service's verdict: a 4xx status, or a 5xx with a code that says something.
-func givesReason(message string) bool {
-	if relayed.MatchString(message) {
-		return true
+// classifyStatus looks for a service's verdict: a 4xx status, or a 5xx with a code that says something.
+func classifyStatus(message string, found []int) Reply {
+	number := "5xx"
+	if found[2] >= 0 {
+		number = message[found[2]:found[3]]
 	}
-	found := status.FindStringSubmatchIndex(message)
-	if found == nil {
-		return false
-	}
-	if found[2] >= 0 && message[found[2]] == '4' {
-		// A gateway gives these two when it has stopped waiting, and the service may go on.
-		number := message[found[2]:found[3]]
-		return number != "408" && number != "499"
-	}
+	// A gateway gives these two when it has stopped waiting, and the service may go on.
+	gaveUp := number == "408" || number == "499"
 	// What comes before the status names the request, in words that look like codes.
-	for _, match := range code.FindAllStringSubmatch(message[found[1]:], -1) {
-		if !noReason.MatchString(match[1] + match[2]) {
-			return true
-		}
+	if gaveUp || number[0] == '5' && !givesReason(message[found[1]:]) {
+		return ServerError
 	}
-	return false
+	if number == "404" || laterStep.MatchString(message[:found[0]]) {
+		return Unexplained
+	}
+	return Refused
+}
+
+func givesReason(text string) bool {
+	return slices.ContainsFunc(code.FindAllStringSubmatch(text, -1), func(match []string) bool { return !noReason.MatchString(match[1] + match[2]) })
 }

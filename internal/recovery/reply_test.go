@@ -38,6 +38,8 @@ func TestClassifyMessages(t *testing.T) {
 			`unexpected status 500 (500 Internal Server Error) with error: AllocationFailed: no room`,
 			`StatusCode=409 -- Original Error: Code="Conflict" Message="connection reset by peer"`,
 			`Internal error occurred: failed calling webhook "a.example.test": Post "https://hook/": EOF`,
+			`conversion webhook for example.test/v1, Kind=Pool failed: Post "https://hook:8443/?timeout=30s": EOF`,
+			"https response error StatusCode: 400, RequestID: 1, InvalidRequestException: please wait for the previous operation",
 		},
 		ServerError: {
 			"operation error EC2: RunInstances, https response error StatusCode: 500, RequestID: 1-2, api error InternalError: try again",
@@ -46,16 +48,27 @@ func TestClassifyMessages(t *testing.T) {
 			"POST https://api.example.test/things: 502 Bad Gateway",
 			"unexpected status code 504",
 			"status 408",
+			`invoking function: returned error: {"errorMessage": "[Errno 104] Connection reset by peer"}`,
+			"rpc error: code = Unknown desc = cannot reach the repository: read tcp 10.0.0.1:4000->10.0.0.2:22: read: connection reset by peer",
+			"pq: could not receive data from server: Connection reset by peer (08006)",
+			reset + " (the function said so), and will not be tried again",
 			"the server is currently unable to handle the request",
 		},
 		Lost: {
 			reset,
+			"creating Alarm (error-404): " + reset,
+			"creating Alarm (http-403): https response error StatusCode: 0, RequestID: , request send failed, " + reset,
+			`Post "https://api.example.test/": read tcp 10.0.0.1:1->10.0.0.2:443: wsarecv: An existing connection was forcibly closed by the remote host.`,
 			`operation error EC2: CreateVpc, https response error StatusCode: 0, RequestID: , request send failed, Post "https://ec2.example.test/": EOF`,
 			"https response error StatusCode: 200, RequestID: 1, deserialization failed, failed to decode response body, unexpected EOF",
 			`Post "https://api.example.test/": context deadline exceeded (Client.Timeout exceeded while awaiting headers)`,
 			`Patch "https://api.example.test/": http2: client connection lost`,
 		},
-		Unexplained: {"the colour is wrong", "parse error in deployment.yaml: unexpected EOF", "port 5432 is taken"},
+		Unexplained: {
+			"the colour is wrong", "parse error in deployment.yaml: unexpected EOF", "port 5432 is taken",
+			"reading Thing (n) after create: https response error StatusCode: 403, RequestID: 1, api error AccessDenied: no",
+			"https response error StatusCode: 404, RequestID: 1, api error NotFound: not found",
+		},
 	} {
 		for _, message := range messages {
 			if got := Classify(Call{Sent: true, Said: said(message)}); got != want {

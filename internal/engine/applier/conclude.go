@@ -15,6 +15,7 @@ import (
 // conclude ends the walk, and makes the outputs and all that went before durable.
 func (a *applier) conclude() (plan.Counts, diag.List) {
 	w := a.walk
+	a.keepOutputs()
 	diags := slices.Concat(w.Finish(), a.warnOfChangedFiles(), w.Outages(a.options.SkipUnreachable || a.plan.SkipUnreachable), a.plan.Questions())
 	a.counts.Skip = len(a.plan.Skipped) + a.layout.countUndone()
 	record := journal.Record{Summary: a.summary()}

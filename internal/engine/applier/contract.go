@@ -1,6 +1,7 @@
 package applier
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -99,9 +100,33 @@ func (a *applier) checkReplanned(change *plan.Change, proposed remote.Proposal) 
 	if !a.files.AnyChanged() {
 		return remote.Blame("Provider produced inconsistent final plan", change.Addr, change.Provider, violations...)
 	}
-	return diag.Errorf(nil, "File changed after the plan", "%s changed after the plan was made, and %s no longer comes out as planned: %s.",
-		diag.SomeOf(a.files.Changed()), change.Addr, violations[0]).
+	return a.fileChanged(fmt.Sprintf("%s no longer comes out as planned: %s", change.Addr, violations[0]))
+}
+
+func (a *applier) fileChanged(consequence string) diag.List {
+	return diag.Errorf(nil, "File changed after the plan", "%s changed after the plan was made, and %s.", diag.SomeOf(a.files.Changed()), consequence).
 		WithFix("Plan and apply again, which goes on from here with the files as they are. To need only one apply, make such files before the plan.").List()
+}
+
+// keepOutputs deals with the outputs that rest on an each.value which a changed file
+// no longer gives. They take the plan's values, or fail if it had none.
+func (a *applier) keepOutputs() {
+	if !a.files.AnyChanged() {
+		return
+	}
+	outputs := a.walk.Outputs()
+	for _, change := range a.plan.Outputs {
+		output, evaluated := outputs[change.Name]
+		switch {
+		case !evaluated || output.Value.IsWhollyKnown():
+		case change.After.IsWhollyKnown():
+			output.Value = change.After
+			outputs[change.Name] = output
+		default:
+			delete(outputs, change.Name)
+			a.walk.Report(a.fileChanged("output." + change.Name + " can no longer be worked out")...)
+		}
+	}
 }
 
 // warnOfChangedFiles tells of what read differently, whether or not anything failed for it.
@@ -109,6 +134,6 @@ func (a *applier) warnOfChangedFiles() diag.List {
 	if !a.files.AnyChanged() {
 		return nil
 	}
-	return diag.Warningf(nil, "Files changed after the plan", "%s read differently than in the plan. This apply kept to the plan's instances, and to the values that it showed.",
+	return diag.Warningf(nil, "Files changed after the plan", "%s read differently than in the plan. This apply kept to the plan's instances and changes.",
 		diag.SomeOf(a.files.Changed())).WithFix("See what that changes with:\n  belay plan").List()
 }

@@ -40,7 +40,7 @@ type creation struct {
 }
 
 func (a *applier) create(i *walk.Instance, c *pool.Client, proposed remote.Proposal, base state.Object) bool {
-	if !i.Report(requireKnown(i, proposed.Given)...) {
+	if !i.Report(a.requireKnown(i, proposed.Given)...) {
 		return false
 	}
 	began := time.Now()

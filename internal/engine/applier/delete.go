@@ -21,8 +21,10 @@ func (a *applier) delete(address addr.Object, change *plan.Change) bool {
 		return false
 	}
 	stored, prior := a.plan.Prior.Objects[change.Addr], a.priorObject(change)
-	if other, shared := a.sharing.otherAddress(address, stored, prior); shared && change.Action != plan.DeleteThenCreate {
-		return a.leaveTo(other, address, prior)
+	if change.Action != plan.DeleteThenCreate {
+		if other, shared := a.sharing.otherAddress(address, stored, prior); shared {
+			return a.leaveTo(other, address, prior)
+		}
 	}
 	nothing := remote.NoObject(prior.Schema).Object
 	nothing.Private, nothing.Identity = change.Private, prior.Identity

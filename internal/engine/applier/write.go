@@ -60,7 +60,7 @@ func (a *applier) priorObject(change *plan.Change) remote.Object {
 
 func (a *applier) read(i *walk.Instance, c *pool.Client) bool {
 	given, diags := i.Evaluate()
-	if !i.Report(diags...) || !i.Report(requireKnown(i, given)...) {
+	if !i.Report(diags...) || !i.Report(a.requireKnown(i, given)...) {
 		return false
 	}
 	result, succeeded := remote.ReadData(i, c, given)
@@ -70,9 +70,12 @@ func (a *applier) read(i *walk.Instance, c *pool.Client) bool {
 	return a.record(i, result, state.Object{Provider: c.Addr}) && i.Conclude(result.Marked)
 }
 
-func requireKnown(i *walk.Instance, given walk.Arguments) diag.List {
+func (a *applier) requireKnown(i *walk.Instance, given walk.Arguments) diag.List {
 	if given.Value.IsWhollyKnown() {
 		return nil
+	}
+	if a.files.AnyChanged() {
+		return a.fileChanged(i.String() + " can no longer be worked out")
 	}
 	return diag.Errorf(nil, "Configuration contains unknown value", "%s depends on something that this apply leaves out, and that does not exist yet.", i).
 		WithFix("Include what it refers to in the run.").List()
@@ -105,7 +108,7 @@ func (a *applier) restate(i *walk.Instance, result remote.Object, base state.Obj
 }
 
 func (a *applier) update(i *walk.Instance, c *pool.Client, prior remote.Object, proposed remote.Proposal, base state.Object) bool {
-	if !i.Report(requireKnown(i, proposed.Given)...) || !a.admit() {
+	if !i.Report(a.requireKnown(i, proposed.Given)...) || !a.admit() {
 		return false
 	}
 	began := time.Now()

@@ -127,9 +127,9 @@ func (s *Set) PutBack(address addr.Object) (addr.Object, bool) {
 		if one.Fate != plan.Retried && one.Fate != plan.Waived {
 			continue
 		}
-		if original, found := one.Intent.Original(s.options.Stored, address.Instance); found {
-			one.putBack = original.Deposed
-			return original, true
+		if originals := one.Intent.Originals(s.options.Stored, address.Instance); len(originals) == 1 {
+			one.putBack = originals[0].Deposed
+			return originals[0], true
 		}
 	}
 	return addr.Object{}, false

@@ -65,6 +65,11 @@ func (s *Set) Settle(f *Finders, address addr.Object, current *pool.Client) (ado
 		if finding.Unproven && (current == nil || taken || s.options.Mode == plan.Destroy) {
 			finding.Verdict = recovery.Hold
 		}
+		if finding.Verdict == recovery.CreateAgain && current != nil && s.options.Mode == plan.Normal && len(one.Intent.Originals(s.options.Stored, address.Instance)) > 1 {
+			finding.Verdict = recovery.Hold
+			finding.Evidence = append(finding.Evidence, "The journal does not say which of the deposed objects it was to replace, and going on destroys them all. "+
+				"To keep one, remove the address with \"belay state rm\", and import that object.")
+		}
 		one.Weighed, one.unproven = true, finding.Unproven
 		one.Evidence, one.Candidates = finding.Evidence, finding.Candidates
 		switch {
