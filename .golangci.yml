@@ -61,98 +61,174 @@ linters:
         - name: unreachable-code
         - name: var-declaration
 
-    # The layers of docs/architecture.md. A package imports only from lower
-    # layers, and from its own family of sub-packages. Each rule is named for
-    # a package, and lists those that may not import it. Tests are exempt.
+    # The layers of docs/architecture.md. A package imports only from lower layers, and from
+    # its own family of sub-packages. Tests are exempt.
     depguard:
       rules:
-        fileread:
-          files: ["**/internal/{backoff,addr,diag,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
-          deny: [{pkg: belay/internal/fileread, desc: "a package imports only from lower layers"}]
-        addr:
-          files: ["**/internal/{fileread,backoff,diag,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
-          deny: [{pkg: belay/internal/addr, desc: "a package imports only from lower layers"}]
-        diag:
-          files: ["**/internal/{fileread,backoff,addr,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
-          deny: [{pkg: belay/internal/diag, desc: "a package imports only from lower layers"}]
-        graph:
-          files: ["**/internal/{fileread,backoff,addr,diag,tfproto,textfile,version,mark,peek}/**", "!$test"]
-          deny: [{pkg: belay/internal/graph, desc: "a package imports only from lower layers"}]
-        tfproto:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,textfile,version,mark,peek,schema,config,state,lang,plan,journal,install,explain,stateedit,supervise,recovery,store,event,engine,render,doctor,stack,cli}/**", "!$test"]
-          deny: [{pkg: belay/internal/tfproto, desc: "only provider speaks the plugin protocol"}]
-        textfile:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,version,mark,peek}/**", "!$test"]
-          deny: [{pkg: belay/internal/textfile, desc: "a package imports only from lower layers"}]
-        version:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,mark,peek}/**", "!$test"]
-          deny: [{pkg: belay/internal/version, desc: "a package imports only from lower layers"}]
-        mark:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,peek}/**", "!$test"]
-          deny: [{pkg: belay/internal/mark, desc: "a package imports only from lower layers"}]
-        peek:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark}/**", "!$test"]
-          deny: [{pkg: belay/internal/peek, desc: "a package imports only from lower layers"}]
-        backoff:
-          files: ["**/internal/{addr,diag,graph,tfproto,textfile,version,mark,peek}/**", "!$test"]
-          deny: [{pkg: belay/internal/backoff, desc: "a package imports only from lower layers"}]
-        schema:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,config,state}/**", "!$test"]
-          deny: [{pkg: belay/internal/schema, desc: "a package imports only from lower layers"}]
+        # Each layer may import these of ours, so a new package is refused until it has a place.
+        layer-0:
+          files: ["**/internal/{addr,backoff,diag,fileread,graph,mark,number,peek,textfile,tfproto,version}/**", "!$test"]
+          deny: [{pkg: belay/internal, desc: "a package imports only from lower layers"}]
+        layer-1:
+          files: ["**/internal/{config,schema,state}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belay/internal, desc: "a package imports only from lower layers"}]
+          allow: [
+            belay/internal/addr, belay/internal/backoff, belay/internal/diag, belay/internal/fileread, belay/internal/graph,
+            belay/internal/mark, belay/internal/number, belay/internal/peek, belay/internal/textfile, belay/internal/version,
+            belay/internal/config, belay/internal/schema, belay/internal/state$,
+          ]
+        layer-2:
+          files: ["**/internal/{explain,install,journal,lang,plan,provider}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belay/internal, desc: "a package imports only from lower layers"}]
+          allow: [
+            belay/internal/addr, belay/internal/backoff, belay/internal/diag, belay/internal/fileread, belay/internal/graph,
+            belay/internal/mark, belay/internal/number, belay/internal/peek, belay/internal/textfile, belay/internal/tfproto,
+            belay/internal/version, belay/internal/config, belay/internal/schema, belay/internal/state$, belay/internal/explain,
+            belay/internal/install, belay/internal/journal, belay/internal/lang, belay/internal/plan, belay/internal/provider,
+          ]
+        layer-3:
+          files: ["**/internal/{event,recovery,store,supervise}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belay/internal, desc: "a package imports only from lower layers"}]
+          allow: [
+            belay/internal/addr, belay/internal/backoff, belay/internal/diag, belay/internal/fileread, belay/internal/graph,
+            belay/internal/mark, belay/internal/number, belay/internal/peek, belay/internal/textfile, belay/internal/version,
+            belay/internal/config, belay/internal/schema, belay/internal/state$, belay/internal/explain, belay/internal/install,
+            belay/internal/journal, belay/internal/lang, belay/internal/plan, belay/internal/provider, belay/internal/event,
+            belay/internal/recovery, belay/internal/store, belay/internal/supervise,
+          ]
+        layer-4:
+          files: ["**/internal/{doctor,engine,render,stateedit}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belay/internal, desc: "a package imports only from lower layers"}]
+          allow: [
+            belay/internal/addr, belay/internal/backoff, belay/internal/diag, belay/internal/fileread, belay/internal/graph,
+            belay/internal/mark, belay/internal/number, belay/internal/peek, belay/internal/textfile, belay/internal/version,
+            belay/internal/config, belay/internal/schema, belay/internal/state$, belay/internal/explain, belay/internal/install,
+            belay/internal/journal, belay/internal/lang, belay/internal/plan, belay/internal/provider, belay/internal/event,
+            belay/internal/recovery, belay/internal/store, belay/internal/supervise, belay/internal/doctor, belay/internal/engine,
+            belay/internal/render, belay/internal/stateedit,
+          ]
+        layer-5:
+          files: ["**/internal/workdir/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belay/internal, desc: "a package imports only from lower layers"}]
+          allow: [
+            belay/internal/addr, belay/internal/backoff, belay/internal/diag, belay/internal/fileread, belay/internal/graph,
+            belay/internal/mark, belay/internal/number, belay/internal/peek, belay/internal/textfile, belay/internal/version,
+            belay/internal/config, belay/internal/schema, belay/internal/state$, belay/internal/explain, belay/internal/install,
+            belay/internal/journal, belay/internal/lang, belay/internal/plan, belay/internal/provider, belay/internal/event,
+            belay/internal/recovery, belay/internal/store, belay/internal/supervise, belay/internal/doctor, belay/internal/engine,
+            belay/internal/render, belay/internal/stateedit, belay/internal/workdir,
+          ]
+        layer-6:
+          files: ["**/internal/stack/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belay/internal, desc: "a package imports only from lower layers"}]
+          allow: [
+            belay/internal/addr, belay/internal/backoff, belay/internal/diag, belay/internal/fileread, belay/internal/graph,
+            belay/internal/mark, belay/internal/number, belay/internal/peek, belay/internal/textfile, belay/internal/version,
+            belay/internal/config, belay/internal/schema, belay/internal/state$, belay/internal/explain, belay/internal/install,
+            belay/internal/journal, belay/internal/lang, belay/internal/plan, belay/internal/provider, belay/internal/event,
+            belay/internal/recovery, belay/internal/store, belay/internal/supervise, belay/internal/doctor, belay/internal/engine,
+            belay/internal/render, belay/internal/stateedit, belay/internal/workdir, belay/internal/stack,
+          ]
+
+        # Each of these is named for a package, and lists those beside it that may not import it.
         config:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,state}/**", "!$test"]
+          files: ["**/internal/{schema,state}/**", "!$test"]
           deny: [{pkg: belay/internal/config, desc: "a package imports only from lower layers"}]
+        schema:
+          files: ["**/internal/{config,state}/**", "!$test"]
+          deny: [{pkg: belay/internal/schema, desc: "a package imports only from lower layers"}]
         state:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config}/**", "!$test"]
+          files: ["**/internal/{config,schema}/**", "!$test"]
           deny: [{pkg: belay/internal/state, desc: "a package imports only from lower layers"}]
+        explain:
+          files: ["**/internal/{install,journal,lang,plan,provider}/**", "!$test"]
+          deny: [{pkg: belay/internal/explain, desc: "a package imports only from lower layers"}]
+        install:
+          files: ["**/internal/{explain,journal,lang,plan,provider,engine,stateedit}/**", "!$test"]
+          deny: [{pkg: belay/internal/install, desc: "it is beside this layer, or must be given as an interface"}]
+        journal:
+          files: ["**/internal/{explain,install,lang,plan,provider}/**", "!$test"]
+          deny: [{pkg: belay/internal/journal, desc: "a package imports only from lower layers"}]
         lang:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,plan,provider,journal,install,explain}/**", "!$test"]
+          files: ["**/internal/{explain,install,journal,plan,provider}/**", "!$test"]
           deny: [{pkg: belay/internal/lang, desc: "a package imports only from lower layers"}]
         plan:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,provider,journal,install,explain}/**", "!$test"]
+          files: ["**/internal/{explain,install,journal,lang,provider}/**", "!$test"]
           deny: [{pkg: belay/internal/plan, desc: "a package imports only from lower layers"}]
         provider:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,journal,install,explain}/**", "!$test"]
+          files: ["**/internal/{explain,install,journal,lang,plan}/**", "!$test"]
           deny: [{pkg: belay/internal/provider, desc: "a package imports only from lower layers"}]
-        journal:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,install,explain}/**", "!$test"]
-          deny: [{pkg: belay/internal/journal, desc: "a package imports only from lower layers"}]
-        install:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,explain,engine}/**", "!$test"]
-          deny: [{pkg: belay/internal/install, desc: "it is above this layer, or the engine gets it as an interface"}]
-        explain:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install}/**", "!$test"]
-          deny: [{pkg: belay/internal/explain, desc: "a package imports only from lower layers"}]
-        supervise:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,recovery,store,event}/**", "!$test"]
-          deny: [{pkg: belay/internal/supervise, desc: "a package imports only from lower layers"}]
+        event:
+          files: ["**/internal/{recovery,store,supervise}/**", "!$test"]
+          deny: [{pkg: belay/internal/event, desc: "a package imports only from lower layers"}]
         recovery:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,store,event}/**", "!$test"]
+          files: ["**/internal/{event,store,supervise}/**", "!$test"]
           deny: [{pkg: belay/internal/recovery, desc: "a package imports only from lower layers"}]
         store:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,event,engine}/**", "!$test"]
-          deny: [{pkg: belay/internal/store, desc: "it is above this layer, or the engine gets it as an interface"}]
-        event:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store}/**", "!$test"]
-          deny: [{pkg: belay/internal/event, desc: "a package imports only from lower layers"}]
-        stateedit:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,supervise,recovery,store,event}/**", "!$test"]
-          deny: [{pkg: belay/internal/stateedit, desc: "a package imports only from lower layers"}]
+          files: ["**/internal/{event,recovery,supervise,engine,stateedit}/**", "!$test"]
+          deny: [{pkg: belay/internal/store, desc: "it is beside this layer, or must be given as an interface"}]
+        supervise:
+          files: ["**/internal/{event,recovery,store}/**", "!$test"]
+          deny: [{pkg: belay/internal/supervise, desc: "a package imports only from lower layers"}]
+        doctor:
+          files: ["**/internal/{engine,render,stateedit}/**", "!$test"]
+          deny: [{pkg: belay/internal/doctor, desc: "a package imports only from lower layers"}]
         engine:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,render,doctor}/**", "!$test"]
+          files: ["**/internal/{doctor,render,stateedit}/**", "!$test"]
           deny: [{pkg: belay/internal/engine, desc: "a package imports only from lower layers"}]
         render:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,engine,doctor}/**", "!$test"]
+          files: ["**/internal/{doctor,engine,stateedit}/**", "!$test"]
           deny: [{pkg: belay/internal/render, desc: "a package imports only from lower layers"}]
-        doctor:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,engine,render}/**", "!$test"]
-          deny: [{pkg: belay/internal/doctor, desc: "a package imports only from lower layers"}]
-        stack:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,engine,render,doctor}/**", "!$test"]
-          deny: [{pkg: belay/internal/stack, desc: "a package imports only from lower layers"}]
-        cli:
-          files: ["**/internal/{fileread,backoff,addr,diag,graph,tfproto,textfile,version,mark,peek,schema,config,state,lang,plan,provider,journal,install,explain,stateedit,supervise,recovery,store,event,engine,render,doctor,stack}/**", "!$test"]
-          deny: [{pkg: belay/internal/cli, desc: "a package imports only from lower layers"}]
+        stateedit:
+          files: ["**/internal/{doctor,engine,render}/**", "!$test"]
+          deny: [{pkg: belay/internal/stateedit, desc: "a package imports only from lower layers"}]
+        tfproto:
+          files: ["**/internal/{explain,install,journal,lang,plan,cli}/**", "!$test"]
+          deny: [{pkg: belay/internal/tfproto, desc: "only provider speaks the plugin protocol"}]
+
+        # The engine's parts, in the same form.
+        engine/blueprint:
+          files: ["**/internal/engine/{localexec,pool}/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/blueprint, desc: "a package imports only from lower layers"}]
+        engine/localexec:
+          files: ["**/internal/engine/pool/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/localexec, desc: "a package imports only from lower layers"}]
+        engine/pool:
+          files: ["**/internal/engine/{blueprint,localexec}/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/pool, desc: "a package imports only from lower layers"}]
+        engine/selection:
+          files: ["**/internal/engine/{blueprint,localexec,pool,walk}/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/selection, desc: "a package imports only from lower layers"}]
+        engine/walk:
+          files: ["**/internal/engine/{blueprint,localexec,pool,selection}/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/walk, desc: "a package imports only from lower layers"}]
+        engine/remote:
+          files: ["**/internal/engine/{blueprint,localexec,pool,selection,walk}/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/remote, desc: "a package imports only from lower layers"}]
+        engine/recall:
+          files: ["**/internal/engine/{blueprint,localexec,pool,selection,walk,remote}/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/recall, desc: "a package imports only from lower layers"}]
+        engine/doubts:
+          files: ["**/internal/engine/{blueprint,localexec,pool,selection,walk,remote,recall}/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/doubts, desc: "a package imports only from lower layers"}]
+        engine/applier:
+          files: ["**/internal/engine/{blueprint,localexec,pool,selection,walk,remote,recall,doubts,planner}/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/applier, desc: "a package imports only from lower layers"}]
+        engine/planner:
+          files: ["**/internal/engine/{blueprint,localexec,pool,selection,walk,remote,recall,doubts,applier}/**", "!$test"]
+          deny: [{pkg: belay/internal/engine/planner, desc: "a package imports only from lower layers"}]
+        engine/parts:
+          files: ["**/internal/{workdir,stack,cli}/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belay/internal/engine/, desc: "the engine is used through its front"}]
+          allow: [belay/internal/engine/pool]
+
         testing:
           files: ["!$test", "!**/internal/testing/**", "!**/e2e/**", "!**/bench/**"]
           deny: [{pkg: belay/internal/testing, desc: "test support stays out of the product"}]
