@@ -82,6 +82,9 @@ func (p *client) Read(ctx context.Context, request provider.ReadRequest) (provid
 }
 
 func (p *client) Plan(ctx context.Context, request provider.PlanRequest) (provider.Planned, diag.List, error) {
+	if request.Proposed.IsNull() {
+		return ask(ctx, p, Plan, decode(request.Type, request.Prior.Value), func() provider.Planned { return provider.Planned{Object: noObject} })
+	}
 	return ask(ctx, p, Plan, decode(request.Type, request.Proposed), func() provider.Planned {
 		if request.Prior.Value.IsNull() {
 			values := request.Proposed.AsValueMap()
