@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"maps"
-	"slices"
 	"time"
 
 	"belay/internal/addr"
@@ -90,32 +89,10 @@ func withDoubts(view journal.View) *state.State {
 	return all
 }
 
-// CreatesInDoubt lists the open creates of an instance, or says that it has none.
-func CreatesInDoubt(view journal.View, instance addr.Instance) ([]*journal.Intent, diag.List) {
-	var creates []*journal.Intent
-	var others []string
-	for _, doubt := range view.Doubts {
-		if doubt.Operation == journal.Create && doubt.Addr.Instance == instance {
-			creates = append(creates, doubt)
-		} else if doubt.Operation == journal.Create {
-			others = append(others, doubt.Addr.Instance.String())
-		}
-	}
-	if len(creates) > 0 {
-		return creates, nil
-	}
-	problem := diag.Errorf(nil, "No doubt about "+instance.String(), "No create of that instance is waiting to be settled.").
-		WithFix("%s", "List the doubts with \"belay recover\". To manage an existing object, use \"belay import\".")
-	if near := diag.DidYouMean(instance.String(), slices.Values(others)); near != "" {
-		problem.Fix = near
-	}
-	return nil, problem.List()
-}
-
 // Adopt settles a create with the object that a person names.
 func (e *Engine) Adopt(ctx context.Context, log Journal, options ImportOptions) (tainted bool, diags diag.List) {
 	view := log.View()
-	creates, diags := CreatesInDoubt(view, options.Addr)
+	creates, diags := view.CreatesInDoubt(options.Addr)
 	if diags.HasErrors() {
 		return false, diags
 	}
