@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,22 +27,12 @@ const noEngine engine = ""
 
 const resourceType = "random_id"
 
-// bare compares the plugin shape with its calls alone, which no engine can beat.
-func (b *bench) bare() error {
-	costs, err := b.measure(func(e engine) ([]cost, error) {
-		if e == noEngine {
-			return b.bareCalls(context.Background())
-		}
-		return b.applyAndPlan(shape.Plugin.Of(pluginInstances))(e)
-	}, noEngine, b.belay)
-	if err != nil {
-		return err
+// pluginWithBareCalls is the plugin shape. For noEngine it is the calls alone, which no engine can beat.
+func (b *bench) pluginWithBareCalls(e engine) ([]cost, error) {
+	if e == noEngine {
+		return b.bareCalls(context.Background())
 	}
-	fmt.Print("\n| Work | Bare calls | Belay | Belay over bare |\n|---|---|---|---|\n")
-	for i, label := range []string{"apply", "no-op plan"} {
-		fmt.Printf("| plugin, %d: %s | %.2f s | %.2f s | %.2f |\n", pluginInstances, label, costs[0][i].time.Seconds(), costs[1][i].time.Seconds(), costs[1][i].over(costs[0][i]))
-	}
-	return nil
+	return b.applyAndPlan(shape.Plugin.Of(pluginInstances))(e)
 }
 
 // caller makes the calls that the protocol requires for one instance.

@@ -18,7 +18,7 @@ func (b *bench) chart() error {
 	sizes := []int{100, 200, 400, 600, 800, 1000}
 	seconds := [2][]float64{}
 	for _, size := range sizes {
-		costs, err := b.measure(b.applyAndPlan(shape.Linked.Of(size)), b.tofu, b.belay)
+		costs, err := b.measure(b.applyAndPlan(shape.Linked.Of(size)), b.rival, b.belay)
 		if err != nil {
 			return err
 		}

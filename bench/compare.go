@@ -9,80 +9,109 @@ import (
 	"belay/internal/testing/shape"
 )
 
-const (
-	comparisonHeading = "\n| Work | OpenTofu | Belay | Ratio |\n|---|---|---|---|\n"
-	pluginInstances   = 5000
-)
+const pluginInstances = 5000
 
-// compare prints a row for each of the work's figures, and returns the ratios.
-func (b *bench) compare(do work, labels ...string) ([]float64, error) {
-	costs, err := b.measure(do, b.tofu, b.belay)
-	if err != nil {
-		return nil, err
+// table compares this build with its rival, a row to each figure.
+type table struct {
+	againstBelay bool
+	// speedups holds, for each row so far, the rival's time over this build's.
+	speedups []float64
+}
+
+func (b *bench) newTable() *table { return &table{againstBelay: b.againstBelay} }
+
+// add prints rows, after the heading if they are the first.
+func (t *table) add(labels []string, rival, belay []cost) {
+	if len(t.speedups) == 0 && t.againstBelay {
+		fmt.Print("\n| Work | Other build | This build | Time, this over other | CPU time | Memory |\n|---|---|---|---|---|---|\n")
+	} else if len(t.speedups) == 0 {
+		fmt.Print("\n| Work | OpenTofu | Belay | Ratio |\n|---|---|---|---|\n")
 	}
-	var ratios []float64
 	for i, label := range labels {
-		ratios = append(ratios, costs[0][i].over(costs[1][i]))
-		fmt.Printf("| %s | %s | %s | %.1f |\n", label, costs[0][i], costs[1][i], ratios[i])
+		theirs, ours := rival[i], belay[i]
+		t.speedups = append(t.speedups, theirs.over(ours))
+		if t.againstBelay {
+			cpu, memory := ours.cpu.Seconds()/theirs.cpu.Seconds(), float64(ours.peak)/float64(theirs.peak)
+			fmt.Printf("| %s | %s | %s | %.2f | %.2f | %.2f |\n", label, theirs, ours, ours.over(theirs), cpu, memory)
+		} else {
+			fmt.Printf("| %s | %s | %s | %.1f |\n", label, theirs, ours, theirs.over(ours))
+		}
 	}
-	return ratios, nil
 }
 
-func (b *bench) compareShape(s shape.Shape, instances int) ([]float64, error) {
-	label := fmt.Sprintf("%s, %d: ", s.Name, instances)
-	return b.compare(b.applyAndPlan(s.Of(instances)), label+"apply", label+"no-op plan")
-}
-
-func (b *bench) shapes() error {
-	fmt.Print(comparisonHeading)
+// addMean prints the geometric mean of the ratios of time so far.
+func (t *table) addMean() {
+	if len(t.speedups) == 0 {
+		return
+	}
 	var logs float64
-	var figures int
-	for _, sized := range []struct {
-		shape.Shape
-		instances int
-	}{{shape.Flat, 5000}, {shape.Linked, 1000}, {shape.Modules, 5000}, {shape.Plugin, pluginInstances}} {
-		ratios, err := b.compareShape(sized.Shape, sized.instances)
-		if err != nil {
-			return err
-		}
-		for _, ratio := range ratios {
-			logs, figures = logs+math.Log(ratio), figures+1
-		}
+	for _, speedup := range t.speedups {
+		logs += math.Log(speedup)
 	}
-	fmt.Printf("| geometric mean | | | %.1f |\n", math.Exp(logs/float64(figures)))
+	mean := math.Exp(logs / float64(len(t.speedups)))
+	if t.againstBelay {
+		fmt.Printf("| geometric mean | | | %.2f | | |\n", 1/mean)
+	} else {
+		fmt.Printf("| geometric mean | | | %.1f |\n", mean)
+	}
+}
+
+// compare adds a row for each of the work's figures.
+func (b *bench) compare(t *table, do work, labels ...string) error {
+	if !b.wants(labels...) || b.compared[labels[0]] != nil {
+		return nil
+	}
+	costs, err := b.measure(do, b.rival, b.belay)
+	if err != nil {
+		return err
+	}
+	b.compared[labels[0]] = costs[1]
+	t.add(labels, costs[0], costs[1])
 	return nil
 }
 
-// growth measures Belay alone, at sizes that OpenTofu would take hours over.
-func (b *bench) growth() error {
-	fmt.Print("\n| Work | 1,000 | 10,000 | 100,000 | Growth |\n|---|---|---|---|---|\n")
-	for _, s := range []shape.Shape{shape.Flat, shape.Linked, shape.Modules} {
-		if err := b.grow(func(size int) work { return b.applyAndPlan(s.Of(size)) }, s.Name+": apply", s.Name+": no-op plan"); err != nil {
-			return err
-		}
+// sized names the rows of some work at one size.
+func sized(name string, instances int, steps ...string) []string {
+	var labels []string
+	for _, step := range steps {
+		labels = append(labels, fmt.Sprintf("%s, %d: %s", name, instances, step))
 	}
-	return b.grow(func(size int) work {
-		return func(e engine) ([]cost, error) {
-			w := b.open(e, shape.Refactored(size, 1))
-			first := w.apply()
-			w.write(shape.Refactored(size, 2))
-			return []cost{first, w.apply(), w.noOpPlan()}, w.close()
-		}
-	}, "refactored: apply", "refactored: move and replace", "refactored: no-op plan")
+	return labels
 }
 
-func (b *bench) grow(sized func(int) work, labels ...string) error {
-	var bySize [][]cost
-	for _, size := range []int{1000, 10_000, 100_000} {
-		costs, err := b.measure(sized(size), b.belay)
-		if err != nil {
+func (b *bench) compareShape(t *table, s shape.Shape, instances int) error {
+	return b.compare(t, b.applyAndPlan(s.Of(instances)), sized(s.Name, instances, "apply", "no-op plan")...)
+}
+
+func (b *bench) shapes() error {
+	t := b.newTable()
+	for _, one := range []struct {
+		shape.Shape
+		instances int
+	}{{shape.Flat, 5000}, {shape.Linked, 1000}, {shape.Modules, 5000}} {
+		if err := b.compareShape(t, one.Shape, one.instances); err != nil {
 			return err
 		}
-		bySize = append(bySize, costs[0])
 	}
+
+	labels := sized(shape.Plugin.Name, pluginInstances, "apply", "no-op plan")
+	if b.againstBelay || !b.wants(labels...) {
+		if err := b.compareShape(t, shape.Plugin, pluginInstances); err != nil {
+			return err
+		}
+		t.addMean()
+		return nil
+	}
+	// One measure of Belay serves both tables.
+	costs, err := b.measure(b.pluginWithBareCalls, b.rival, b.belay, noEngine)
+	if err != nil {
+		return err
+	}
+	t.add(labels, costs[0], costs[1])
+	t.addMean()
+	fmt.Print("\n| Work | Belay over bare calls |\n|---|---|\n")
 	for i, label := range labels {
-		small, medium, large := bySize[0][i], bySize[1][i], bySize[2][i]
-		fmt.Printf("| %s | %s | %s | %s | %.1f, %.1f |\n", label, small, medium, large, medium.over(small), large.over(medium))
+		fmt.Printf("| %s | %.2f |\n", label, costs[1][i].over(costs[2][i]))
 	}
 	return nil
 }

@@ -4,6 +4,8 @@
 // peak memory and ratios as Markdown. It needs the lab:
 //
 //	eval "$(lab/setup aws)" && go run ./bench
+//
+// With -against, another belay takes the place of tofu.
 package main
 
 import (
@@ -13,16 +15,22 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // bench is one run of the benchmark.
 type bench struct {
-	scratch     string
-	belay, tofu engine
-	runs        int
-	chartPath   string
+	scratch string
+	// rival is tofu, or another build of belay if againstBelay is set.
+	belay, rival engine
+	againstBelay bool
+	runs         int
+	rows         *regexp.Regexp
+	// compared holds this build's costs by their first row, so that no work is measured twice.
+	compared  map[string][]cost
+	chartPath string
 }
 
 type part struct {
@@ -31,15 +39,20 @@ type part struct {
 }
 
 var parts = []part{
-	{"shapes", (*bench).shapes}, {"bare", (*bench).bare}, {"others", (*bench).others},
+	{"shapes", (*bench).shapes}, {"others", (*bench).others},
 	{"growth", (*bench).growth}, {"chart", (*bench).chart},
 }
 
 func main() {
-	var b bench
+	b := bench{rival: "tofu", rows: regexp.MustCompile(""), compared: map[string][]cost{}}
 	flag.IntVar(&b.runs, "runs", 3, "how many times to measure each figure; the median counts")
 	flag.StringVar(&b.chartPath, "chart", "", "where the chart part writes its SVG; it is skipped if this is not set")
-	only := flag.String("parts", "shapes,bare,others,growth,chart", "which parts to run")
+	flag.Func("against", "compare with the belay at `PATH`, and run no tofu", b.setRival)
+	flag.Func("rows", "measure only the work that has a row which matches `PATTERN`", func(pattern string) (err error) {
+		b.rows, err = regexp.Compile(pattern)
+		return err
+	})
+	only := flag.String("parts", "shapes,others,growth,chart", "which parts to run")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -47,7 +60,24 @@ func main() {
 	}
 }
 
+func (b *bench) setRival(path string) error {
+	found, err := exec.LookPath(path)
+	if err != nil {
+		return err
+	}
+	// Commands run in directories of their own.
+	absolute, err := filepath.Abs(found)
+	b.rival, b.againstBelay = engine(absolute), true
+	return err
+}
+
+// wants reports whether -rows picks any of some rows.
+func (b *bench) wants(labels ...string) bool { return slices.ContainsFunc(labels, b.rows.MatchString) }
+
 func (b *bench) run(names []string) (err error) {
+	if b.againstBelay && b.chartPath != "" {
+		return errors.New("the chart is of belay and tofu, so -chart cannot go with -against")
+	}
 	if os.Getenv("BELAY_LAB") == "" {
 		return errors.New(`the lab is not set up; run: eval "$(lab/setup aws)"`)
 	}
@@ -60,7 +90,7 @@ func (b *bench) run(names []string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)
-	b.belay, b.tofu = engine(filepath.Join(b.scratch, "belay")), "tofu"
+	b.belay = engine(filepath.Join(b.scratch, "belay"))
 	if output, err := exec.Command("go", "build", "-o", string(b.belay), "belay/cmd/belay").CombinedOutput(); err != nil {
 		return fmt.Errorf("building belay: %w\n%s", err, output)
 	}

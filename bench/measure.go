@@ -19,11 +19,11 @@ import (
 // engine is the program to run.
 type engine string
 
-// cost is what one command took. peak is the largest resident set of the
-// engine or any one of its providers, in bytes.
+// cost is what one command took. cpu is for the engine and its providers together.
+// peak is the largest resident set of any one of them, in bytes.
 type cost struct {
-	time time.Duration
-	peak int64
+	time, cpu time.Duration
+	peak      int64
 }
 
 func (c cost) String() string { return fmt.Sprintf("%.2f s, %d MiB", c.time.Seconds(), c.peak>>20) }
@@ -36,6 +36,7 @@ func median(costs []cost) cost {
 	}
 	return cost{
 		time: middle(func(a, b cost) int { return cmp.Compare(a.time, b.time) }).time,
+		cpu:  middle(func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) }).cpu,
 		peak: middle(func(a, b cost) int { return cmp.Compare(a.peak, b.peak) }).peak,
 	}
 }
@@ -75,7 +76,7 @@ func (w *workdir) run(args ...string) cost {
 		w.err = fmt.Errorf("%s %s: %w\n%s", w.engine, strings.Join(args, " "), err, &problems)
 		return cost{}
 	}
-	measured := cost{time: time.Since(began)}
+	measured := cost{time: time.Since(began), cpu: command.ProcessState.UserTime() + command.ProcessState.SystemTime()}
 	if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		if measured.peak = usage.Maxrss; runtime.GOOS != "darwin" {
 			measured.peak <<= 10
@@ -107,9 +108,11 @@ func (b *bench) applyAndPlan(files shape.Files) work {
 // measure has the engines take turns, and returns each one's median costs.
 func (b *bench) measure(do work, engines ...engine) ([][]cost, error) {
 	samples := make([][][]cost, len(engines))
-	for range b.runs {
-		for i, e := range engines {
-			costs, err := do(e)
+	for round := range b.runs {
+		for turn := range engines {
+			// Each round starts with another engine, so that none always finds the caches warm.
+			i := (round + turn) % len(engines)
+			costs, err := do(engines[i])
 			if err != nil {
 				return nil, err
 			}

@@ -48,30 +48,38 @@ terraform {
 // others measures work that is not one of the four shapes. The states are made
 // once, by Belay, and both engines use them.
 func (b *bench) others() error {
-	fmt.Print(comparisonHeading)
-	if _, err := b.compareShape(shape.Functions, 500); err != nil {
+	const smallRow, largeRow = "ten AWS resources: no-op plan", "flat, 10000, on S3: apply of one change"
+	t := b.newTable()
+	if err := b.compareShape(t, shape.Functions, 500); err != nil {
 		return err
+	}
+	if !b.wants(smallRow, largeRow) {
+		return nil
 	}
 	env, stop, err := b.startMoto()
 	defer stop()
 	if err != nil {
 		return err
 	}
-	small := b.open(b.belay, shape.Files{"main.tf": smallAWS}, env...)
-	small.apply()
-	if _, err = b.compare(small.turn(func(w *workdir) cost { return w.noOpPlan() }), "ten AWS resources: no-op plan"); err != nil {
-		return err
+	if b.wants(smallRow) {
+		small := b.open(b.belay, shape.Files{"main.tf": smallAWS}, env...)
+		small.apply()
+		if err := b.compare(t, small.turn((*workdir).noOpPlan), smallRow); err != nil {
+			return err
+		}
+	}
+	if !b.wants(largeRow) {
+		return nil
 	}
 	files := shape.Flat.Of(10_000)
 	files["backend.tf"] = s3Backend
 	large := b.open(b.belay, files, env...)
 	large.apply()
 	round := 0
-	_, err = b.compare(large.turn(func(w *workdir) cost {
+	return b.compare(t, large.turn(func(w *workdir) cost {
 		round++
 		return w.apply("-var=first=" + strconv.Itoa(round))
-	}), "flat, 10000, on S3: apply of one change")
-	return err
+	}), largeRow)
 }
 
 // turn lets each engine do one thing in a directory that they share.
