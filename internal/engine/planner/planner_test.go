@@ -79,10 +79,10 @@ func describe(p *plan.Plan) []string {
 	return lines
 }
 
-// set changes the cloud behind the engine's back.
-func set(name, value string) func(*enginetest.Estate) {
+// setA changes the object named a behind the engine's back.
+func setA(value string) func(*enginetest.Estate) {
 	return func(e *enginetest.Estate) {
-		e.Cloud.Set(memprovider.Object{Type: memprovider.Named, ID: name, Name: name, Value: value})
+		e.Cloud.Set(memprovider.Object{Type: memprovider.Named, ID: "a", Name: "a", Value: value})
 	}
 }
 
@@ -117,15 +117,15 @@ func TestActions(t *testing.T) {
 		"delete what is deposed": {before: one, meddle: failing(renamed, "delete a"), after: renamed, plan: "delete a (deposed)", calls: "delete a", cloud: "z"},
 		"ignore changes":         {before: one, after: named("a", `value = "2"`, "lifecycle { ignore_changes = [value] }"), cloud: "a=1"},
 		"prevent a replacement":  {before: one, after: named("a", `zone = "z"`, "lifecycle { prevent_destroy = true }"), refused: "prevent_destroy"},
-		"import": {meddle: set("a", "1"), after: two + `import { to = mem_named.a; id = "a" }`,
+		"import": {meddle: setA("1"), after: two + `import { to = mem_named.a; id = "a" }`,
 			plan: "update a importing a", calls: "update a", cloud: "a=2"},
 		"import nothing": {after: one + `import { to = mem_named.a; id = "a" }`, refused: "non-existent"},
 		"move":           {before: one, after: `resource "mem_named" "b" { name = "a"; value = "1" }; moved { from = mem_named.a; to = mem_named.b }`, cloud: "a=1"},
 
-		"undo drift":       {before: one, meddle: set("a", "9"), after: one, plan: "update a", calls: "update a", cloud: "a=1"},
+		"undo drift":       {before: one, meddle: setA("9"), after: one, plan: "update a", calls: "update a", cloud: "a=1"},
 		"make what's gone": {before: one, meddle: remove("a"), after: one, plan: "create a", calls: "create a", cloud: "a=1"},
-		"skip the refresh": {before: one, meddle: set("a", "9"), after: one, options: engine.PlanOptions{SkipRefresh: true}, cloud: "a=9"},
-		"only refresh":     {before: one, meddle: set("a", "9"), after: two + named("b"), options: engine.PlanOptions{Mode: plan.RefreshOnly}, cloud: "a=9"},
+		"skip the refresh": {before: one, meddle: setA("9"), after: one, options: engine.PlanOptions{SkipRefresh: true}, cloud: "a=9"},
+		"only refresh":     {before: one, meddle: setA("9"), after: two + named("b"), options: engine.PlanOptions{Mode: plan.RefreshOnly}, cloud: "a=9"},
 	})
 }
 
