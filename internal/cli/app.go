@@ -19,6 +19,7 @@ import (
 	"belay/internal/install"
 	"belay/internal/render"
 	"belay/internal/render/jsonview"
+	"belay/internal/workdir/backend"
 )
 
 // app is one run of the program: its streams, its options and how it is going.
@@ -39,6 +40,7 @@ type app struct {
 	cliConfigProblems diag.List
 	// sources holds the files that diagnostics point into.
 	sources atomic.Pointer[config.Sources]
+	masker  backend.Masker
 
 	// view shows diagnostics and progress. It is made on first use, which must
 	// come after the flags are parsed.
@@ -76,7 +78,7 @@ func (a *app) human() *render.Human {
 // renderOptions allows colour only if every one of the streams is a terminal.
 func (a *app) renderOptions(streams ...io.Writer) render.Options {
 	options := a.look
-	options.Source = func(name string) []byte { return maskCredentials(a.sources.Load().Text(name)) }
+	options.Source = func(name string) []byte { return a.masker.Mask(name, a.sources.Load().Text(name)) }
 	options.Color = !a.noColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 {
 		options.Width = columns

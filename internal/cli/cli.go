@@ -1,8 +1,8 @@
-// Package cli is the command line: flags, prompts, signals and exit codes, and
-// the wiring of configuration, providers, backend and engine.
+// Package cli is the command line: flags, prompts, signals, output and exit codes.
+// The work itself is package workdir's.
 //
 // Each command has a file of its own, named cmd_*.go, that registers it. The
-// flag groups that commands share are in flags_*.go, and workdir.go does the wiring.
+// flag groups that commands share are in flags_*.go, and workdir.go hands them to a directory.
 package cli
 
 import (

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -19,9 +21,8 @@ func TestPanicExitsWith11AfterTheRescues(t *testing.T) {
 	var rescued []string
 	register(command{name: "crash", setup: func(*flagSet) runner {
 		return func(_ context.Context, a *app, _ []string) {
-			a.onAbandon(closeSessions, func() { rescued = append(rescued, "session") })
-			a.onAbandon(killProviders, func() { rescued = append(rescued, "providers") })
-			a.onAbandon(killProviders, func() { rescued = append(rescued, "cancelled") })()
+			a.onAbandon(func() { rescued = append(rescued, "providers") })
+			a.onAbandon(func() { rescued = append(rescued, "session") })
 			panic("out of range")
 		}
 	}})
@@ -89,12 +90,17 @@ func TestBackendRecordMatchesOpenTofu(t *testing.T) {
 	if code := newApp(os.Stdin, &output, &output).run(t.Context(), []string{"init", "-backend-config=workspace_dir=w"}); code != exitOK {
 		t.Fatalf("exit %d:\n%s", code, &output)
 	}
-	record, diags := (&workdir{dataDir: ".terraform"}).readBackendRecord()
-	if diags.HasErrors() {
-		t.Fatal(diags.Err())
+	type recorded struct {
+		Type   string
+		Config map[string]string
+		Hash   uint64
 	}
-	record.Backend.Config = []byte(strings.Join(strings.Fields(string(record.Backend.Config)), ""))
-	want := &recordedBackend{Type: "local", Config: []byte(`{"path":"y.tfstate","workspace_dir":"w"}`), Hash: 616693309}
+	var record struct{ Backend recorded }
+	text, err := os.ReadFile(".terraform/terraform.tfstate")
+	if err = errors.Join(err, json.Unmarshal(text, &record)); err != nil {
+		t.Fatal(err)
+	}
+	want := recorded{Type: "local", Config: map[string]string{"path": "y.tfstate", "workspace_dir": "w"}, Hash: 616693309}
 	if diff := cmp.Diff(want, record.Backend); diff != "" {
 		t.Error(diff)
 	}

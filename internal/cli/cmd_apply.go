@@ -7,9 +7,12 @@ import (
 	"strings"
 
 	"belay/internal/diag"
+	"belay/internal/engine"
 	"belay/internal/plan"
+	"belay/internal/plan/tidy"
 	"belay/internal/render"
 	"belay/internal/store"
+	"belay/internal/workdir"
 )
 
 func init() {
@@ -63,44 +66,48 @@ func (c *applyCommand) run(ctx context.Context, a *app, operands []string) {
 }
 
 func (c *applyCommand) planAndApply(ctx context.Context, a *app) {
-	op := a.prepare(ctx, c.planFlags)
-	if op == nil {
+	dir, options, ok := a.openToPlan(ctx, c.planFlags)
+	if !ok {
 		return
 	}
-	defer op.close(ctx)
-	p := op.plan(ctx)
-	if op.show(ctx, p); a.failed {
-		return
-	}
-	if c.approved || !p.HasChanges() || a.approve(ctx, p, op.workspace) {
-		c.apply(ctx, op, p)
-	}
+	c.apply(ctx, a, dir, func(run *workdir.Run) *plan.Plan {
+		p, diags := run.Plan(ctx, options)
+		a.report(diags)
+		a.showPlan(ctx, run, p)
+		if !a.failed && !c.approved && p.HasChanges() {
+			a.approve(ctx, p, dir.Workspace())
+		}
+		return p
+	})
 }
 
 func (c *applyCommand) applySaved(ctx context.Context, a *app, path string) {
-	// Wrappers pass the same -destroy, -refresh and -target to plan and to apply.
-	// They are harmless only where the plan already obeys them.
-	op, p := a.prepareSaved(ctx, path, c.planFlags)
-	if op == nil {
+	dir, p, ok := a.openSaved(path)
+	if !ok {
 		return
 	}
-	defer op.close(ctx)
-	if conflicts := conflictsWithSaved(op, p); len(conflicts) > 0 {
-		a.fail(diag.Errorf(nil, "Options do not match the saved plan", "The plan was not made with this %s, and cannot be changed now.", strings.Join(conflicts, " or ")).
-			WithFix("Leave the option out, or make a new plan with it."))
+	asked, diags := c.resolve(dir.Sources())
+	if !a.ok(diags) {
 		return
 	}
-	c.apply(ctx, op, p)
+	c.apply(ctx, a, dir, func(*workdir.Run) *plan.Plan {
+		// Wrappers pass the same -destroy, -refresh and -target to plan and to apply.
+		// They are harmless only where the plan already obeys them.
+		if conflicts := conflictsWithSaved(asked, p); len(conflicts) > 0 {
+			a.fail(diag.Errorf(nil, "Options do not match the saved plan", "The plan was not made with this %s, and cannot be changed now.", strings.Join(conflicts, " or ")).
+				WithFix("Leave the option out, or make a new plan with it."))
+		}
+		return p
+	})
 }
 
-func conflictsWithSaved(op *operation, p *plan.Plan) []string {
+func conflictsWithSaved(asked engine.PlanOptions, p *plan.Plan) []string {
 	var conflicts []string
 	note := func(flag string, conflict bool) {
 		if conflict {
 			conflicts = append(conflicts, flag)
 		}
 	}
-	asked := op.request
 	note("-destroy", asked.Mode == plan.Destroy && p.Mode != plan.Destroy)
 	note("-refresh-only", asked.Mode == plan.RefreshOnly && p.Mode != plan.RefreshOnly)
 	note("-target", len(asked.Targets) > 0 && !sameSet(asked.Targets, p.Targets))
@@ -122,17 +129,35 @@ func sameSet[T comparable](a, b []T) bool {
 	return maps.Equal(set(a), set(b))
 }
 
-func (c *applyCommand) apply(ctx context.Context, op *operation, p *plan.Plan) {
-	op.skipSightings = !c.recovery.precheck
-	if counts, outputs, ok := op.apply(ctx, p); ok {
-		op.app.view().Applied(c.operation, counts)
-		op.app.view().Outputs(outputs)
-		op.hintLeftovers(op.session.View().State)
+// apply locks the directory, and carries out the plan that choose gives, unless that fails the command.
+func (c *applyCommand) apply(ctx context.Context, a *app, dir *workdir.Dir, choose func(*workdir.Run) *plan.Plan) {
+	var applied *workdir.Run
+	var counts plan.Counts
+	stored := a.withRun(ctx, dir, func(run *workdir.Run) {
+		p := choose(run)
+		if !a.failed {
+			applied, counts = run, a.applyPlan(ctx, run, p, c.recovery.applyOptions())
+		}
+	})
+	if !stored {
+		return
+	}
+	a.view().Applied(c.operation, counts)
+	a.view().Outputs(applied.State().Outputs)
+	if leftovers := applied.Leftovers(); len(leftovers) > 0 {
+		a.hint("This state no longer needs these. Delete them once every workspace has been applied:%s", tidy.List(leftovers))
 	}
 }
 
+func (a *app) applyPlan(ctx context.Context, run *workdir.Run, p *plan.Plan, options engine.ApplyOptions) plan.Counts {
+	a.flush()
+	counts, diags := run.Apply(ctx, p, options)
+	a.report(diags)
+	return counts
+}
+
 // approve asks whether to apply a plan. A refusal fails the command.
-func (a *app) approve(ctx context.Context, p *plan.Plan, workspace string) bool {
+func (a *app) approve(ctx context.Context, p *plan.Plan, workspace string) {
 	question, explanation, refusal := "Do you want to perform these actions", "Belay will make the changes shown above.", "Apply cancelled."
 	switch p.Mode {
 	case plan.Destroy:
@@ -145,9 +170,8 @@ func (a *app) approve(ctx context.Context, p *plan.Plan, workspace string) bool 
 		question += fmt.Sprintf(" in workspace %q", workspace)
 	}
 	if a.confirm(ctx, question+"?", explanation, "-auto-approve") {
-		return true
+		return
 	}
 	a.say("%s", refusal)
 	a.failed = true
-	return false
 }

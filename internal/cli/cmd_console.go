@@ -14,7 +14,6 @@ import (
 	"belay/internal/diag"
 	"belay/internal/lang/funcs"
 	"belay/internal/render"
-	"belay/internal/store"
 )
 
 const (
@@ -41,7 +40,8 @@ func init() {
 }
 
 type console struct {
-	*workdir
+	app      *app
+	sources  *config.Sources
 	evaluate func(hcl.Expression) (cty.Value, diag.List)
 }
 
@@ -49,31 +49,20 @@ func runConsole(ctx context.Context, a *app, _ []string) {
 	lines, interactive := a.consoleLines()
 	// A question would take the first piped expression for its answer.
 	a.input = a.input && interactive
-	w, backend, ok := a.openBackend(ctx)
+	dir, ok := a.open()
 	if !ok {
 		return
 	}
-	defer w.close()
-	view, diags := store.Read(ctx, backend, w.workspace)
-	if !a.ok(diags) {
+	evaluator, diags := dir.Console(ctx)
+	a.ok(diags)
+	if evaluator == nil {
 		return
 	}
-	eng, diags := w.start(ctx)
-	if !a.ok(diags) {
-		return
-	}
-	variables, _, diags := w.inputs.Values(w.tree.Module)
-	if !a.ok(diags) {
-		return
-	}
+	defer evaluator.Close()
 	// Errors in other parts of the configuration are what a console is for.
-	evaluate, diags := eng.Console(ctx, view, variables)
-	if a.ok(diags); evaluate == nil {
-		return
-	}
 	a.flush()
 	a.failed = false
-	console{w, evaluate}.converse(ctx, lines, interactive)
+	console{a, dir.Sources(), evaluator.Evaluate}.converse(ctx, lines, interactive)
 }
 
 func (c console) converse(ctx context.Context, lines lineReader, interactive bool) {

@@ -21,14 +21,14 @@ func init() {
 }
 
 func (a *app) forceUnlock(ctx context.Context, id string, force bool) {
-	w, backend, ok := a.openBackend(ctx)
+	dir, backend, ok := a.openBackend(ctx)
 	if !ok {
 		return
 	}
 	if !force && !a.confirm(ctx, "Do you really want to force-unlock?", "If the lock's holder is still running, two runs could then work on one state.", "-force") {
 		a.say("force-unlock cancelled.")
 		a.failed = true
-	} else if a.ok(store.ForceUnlock(ctx, backend, w.workspace, id)) {
+	} else if a.ok(store.ForceUnlock(ctx, backend, dir.Workspace(), id)) {
 		a.say("The state has been successfully unlocked!")
 	}
 }

@@ -2,16 +2,10 @@ package cli
 
 import (
 	"context"
-	"maps"
 	"path/filepath"
-	"slices"
 
-	"belay/internal/addr"
-	"belay/internal/config"
 	"belay/internal/diag"
-	"belay/internal/plan"
 	"belay/internal/plan/tidy"
-	"belay/internal/state"
 )
 
 func init() {
@@ -34,46 +28,19 @@ func runForget(ctx context.Context, a *app, operands []string) {
 	if !a.ok(diags) {
 		return
 	}
-	w, diags := a.open()
+	dir, ok := a.open()
+	if !ok {
+		return
+	}
+	tree, diags := dir.Config(ctx)
 	if !a.ok(diags) {
 		return
 	}
-	tree, diags := w.config(ctx)
-	if !a.ok(diags) {
-		return
-	}
-	edit, diags := tidy.Forget(tree, w.sources.Snapshot(), targets[0])
-	if !a.ok(diags) || !a.ok(diag.FromError("Cannot edit the file", edit.WriteTo(w.path(filepath.FromSlash(edit.Place.Filename))))) {
+	edit, diags := tidy.Forget(tree, dir.Sources().Snapshot(), targets[0])
+	if !a.ok(diags) || !a.ok(diag.FromError("Cannot edit the file", edit.WriteTo(dir.Path(filepath.FromSlash(edit.Place.Filename))))) {
 		return
 	}
 	a.flush()
 	a.say("Replaced %s with a removed block, in %s line %d.", targets[0], edit.Place.Filename, edit.Place.Start.Line)
 	a.hint("The state is unchanged. Review the edit, then run:\n    belay apply")
-}
-
-// hintLeftovers names the blocks that an apply has just made unnecessary. Those
-// that were so before are left out, since people keep some on purpose.
-func (op *operation) hintLeftovers(after *state.State) {
-	files := op.sources.Snapshot()
-	now := tidy.Leftovers(op.tree, files, after)
-	if len(now) == 0 {
-		return
-	}
-	old := map[tidy.Leftover]bool{}
-	for _, leftover := range tidy.Leftovers(op.tree, files, op.before.State) {
-		old[leftover] = true
-	}
-	if now = slices.DeleteFunc(now, func(l tidy.Leftover) bool { return old[l] }); len(now) > 0 {
-		op.app.hint("This state no longer needs these. Delete them once every workspace has been applied:%s", tidy.List(now))
-	}
-}
-
-// unforgotten is the part of a state that still needs its providers. The provider
-// of an object that is only forgotten may no longer exist.
-func unforgotten(tree *config.Tree, stored *state.State) *state.State {
-	// Planning reports what is wrong with removed blocks.
-	removals, _ := plan.Removals(tree)
-	kept := stored.Clone()
-	maps.DeleteFunc(kept.Objects, func(address addr.Object, _ *state.Object) bool { return removals.Forgets(address.Instance) })
-	return kept
 }

@@ -3,8 +3,7 @@ package cli
 import (
 	"context"
 
-	"belay/internal/config"
-	"belay/internal/diag"
+	"belay/internal/workdir"
 )
 
 func init() {
@@ -18,8 +17,8 @@ func init() {
 			f.variables()
 			f.stream()
 			return func(ctx context.Context, a *app, _ []string) {
-				if w, ok := a.openToInstall(); ok {
-					_, diags := w.installModules(ctx, *update, func() {})
+				if dir, ok := a.openToInstall(); ok {
+					_, diags := dir.GetModules(ctx, *update)
 					a.ok(diags)
 				}
 			}
@@ -27,24 +26,8 @@ func init() {
 	})
 }
 
-// openToInstall returns the current directory's workdir, which shows its downloads.
-func (a *app) openToInstall() (*workdir, bool) {
-	w, diags := a.open()
-	w.installed.Report = func(line string) { a.say("%s", line) }
-	return w, a.ok(diags) && a.ok(a.cliConfigProblems)
-}
-
-// installModules loads the configuration, and fetches the modules that it lacks.
-// It calls found before each one.
-func (w *workdir) installModules(ctx context.Context, upgrade bool, found func()) (*config.Tree, diag.List) {
-	// Without its tokens and hosts, a request could go to the wrong server.
-	if w.app.cliConfigProblems.HasErrors() {
-		return nil, w.app.cliConfigProblems
-	}
-	installer := w.installed.StartModules(ctx, w.app.cliConfig, upgrade)
-	tree, diags := w.load(ctx, func(request config.ModuleRequest) (string, string, diag.List) {
-		found()
-		return installer.Locate(request)
-	})
-	return tree, append(diags, installer.Finish(!diags.HasErrors())...)
+// openToInstall opens the current directory for a command that needs the user's settings.
+func (a *app) openToInstall() (*workdir.Dir, bool) {
+	dir, ok := a.open()
+	return dir, ok && a.ok(a.cliConfigProblems)
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"belay/internal/diag"
 	"belay/internal/render/dot"
+	"belay/internal/workdir"
 )
 
 func init() {
@@ -37,20 +37,17 @@ func checkGraphType(name string) error {
 }
 
 func (a *app) showGraph(ctx context.Context, savedPlan string) {
-	open := a.open
-	if savedPlan != "" {
-		open = func() (*workdir, diag.List) { return a.openSaved(savedPlan) }
+	var dir *workdir.Dir
+	var ok bool
+	if savedPlan == "" {
+		dir, ok = a.open()
+	} else {
+		dir, _, ok = a.openSaved(savedPlan)
 	}
-	w, diags := open()
-	if !a.ok(diags) {
+	if !ok {
 		return
 	}
-	defer w.close()
-	eng, diags := w.start(ctx)
-	if !a.ok(diags) {
-		return
-	}
-	dependencies, diags := eng.Graph(ctx)
+	dependencies, diags := dir.Graph(ctx)
 	if !a.ok(diags) {
 		return
 	}

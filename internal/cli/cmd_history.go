@@ -30,11 +30,11 @@ func init() {
 }
 
 func (a *app) showHistory(ctx context.Context, asJSON bool) {
-	w, backend, ok := a.openBackend(ctx)
+	dir, backend, ok := a.openBackend(ctx)
 	if !ok {
 		return
 	}
-	runs, diags := store.History(ctx, backend, w.workspace)
+	runs, diags := store.History(ctx, backend, dir.Workspace())
 	slices.Reverse(runs)
 	switch {
 	case !a.ok(diags):

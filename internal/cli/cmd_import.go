@@ -7,7 +7,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
-	"belay/internal/engine"
+	"belay/internal/workdir"
 )
 
 func init() {
@@ -48,12 +48,12 @@ func runImport(ctx context.Context, a *app, operands []string) {
 		a.fail(diag.Errorf(nil, "Not a managed resource", "Only an instance of a resource block can be imported, and %s is not one.", instance))
 		return
 	}
-	op := a.prepare(ctx, &planFlags{refresh: true})
-	if op == nil {
+	dir, ok := a.open()
+	if !ok || !a.ok(dir.RequireConfig(ctx)) || !a.load(ctx, dir) {
 		return
 	}
-	a.ok(op.engine.Import(ctx, op.session, engine.ImportOptions{Addr: instance, ID: operands[1], Variables: op.request.Variables}))
-	if op.close(ctx); !a.failed {
+	stored := a.withRun(ctx, dir, func(run *workdir.Run) { a.ok(run.Import(ctx, instance, operands[1])) })
+	if stored {
 		a.view().Log("Import successful!")
 		a.hint("%s is now in the state. To see how it differs from the configuration, run:\n    belay plan", instance)
 	}

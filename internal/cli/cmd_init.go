@@ -3,12 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"belay/internal/config"
 	"belay/internal/diag"
 	"belay/internal/install"
 	"belay/internal/state"
+	"belay/internal/workdir"
+	"belay/internal/workdir/backend"
 )
 
 func init() {
@@ -19,7 +20,7 @@ func init() {
 			"new checkout, and after changing any of those. It is safe to repeat.",
 		setup: func(f *flagSet) runner {
 			c := &initCommand{}
-			c.backend.declare(f)
+			c.declareBackend(f)
 			f.BoolVar(&c.get, "get", true, "Install no modules, and use those that are there.")
 			f.BoolVar(&c.providers.Upgrade, "upgrade", false, "Select the newest allowed modules and providers, whatever the lock file says.")
 			f.list(&c.providers.PluginDirs, "plugin-dir", "Take providers only from `DIR`. Can be repeated.")
@@ -42,22 +43,33 @@ func init() {
 }
 
 type initCommand struct {
-	backend   backendInit
-	get       bool
-	providers install.InstallOptions
+	withBackend, get bool
+	backend          backend.InitOptions
+	providers        install.InstallOptions
+}
+
+func (c *initCommand) declareBackend(f *flagSet) {
+	f.BoolVar(&c.withBackend, "backend", true, "Leave the backend as it is, and do not contact it.")
+	f.BoolVar(&c.withBackend, "cloud", true, "")
+	f.list(&c.backend.Overrides, "backend-config", "Add to the backend block: `SETTING` is NAME=VALUE, or a file of arguments. Can be repeated.")
+	f.BoolVar(&c.backend.Reconfigure, "reconfigure", false, "Use the backend as it is now configured, and copy nothing from the previous one.")
+	f.BoolVar(&c.backend.Migrate, "migrate-state", false, "Offer to copy the states from the previous backend.")
+	f.BoolVar(&c.backend.ForceCopy, "force-copy", false, "Copy the states without asking. This implies -migrate-state.")
 }
 
 func (c *initCommand) run(ctx context.Context, a *app, _ []string) {
 	if c.providers.Upgrade && c.providers.ReadOnlyLock {
 		a.fail(diag.Errorf(nil, "Incompatible command-line options", "-upgrade changes the lock file, and -lockfile=readonly forbids that."))
 	}
-	w, diags := a.open()
-	if a.ok(c.backend.check()); !a.ok(diags) || a.failed {
+	if c.backend.Reconfigure && c.backend.Migrate {
+		a.fail(diag.Errorf(nil, "Incompatible command-line options", "-migrate-state copies the states, and -reconfigure does not. Use one of them."))
+	}
+	dir, _ := a.open()
+	if a.failed {
 		return
 	}
-	w.installed.Report = func(line string) { a.say("%s", line) }
 	// Modules come first, so that nothing is migrated for a configuration that does not load.
-	tree, diags := c.installModules(ctx, w)
+	tree, diags := c.modules(ctx, dir)
 	if !a.ok(diags) {
 		return
 	}
@@ -66,8 +78,12 @@ func (c *initCommand) run(ctx context.Context, a *app, _ []string) {
 		a.hint("There are no .tf or .tofu files here yet.")
 		return
 	}
-	stored, diags := c.backend.run(ctx, w)
-	if !a.ok(diags) || !a.ok(c.installProviders(ctx, w, stored)) {
+	stored := state.New()
+	if c.withBackend {
+		stored, diags = dir.InitBackend(ctx, tree.Module, c.backend)
+		a.ok(diags)
+	}
+	if a.failed || !a.ok(dir.InitProviders(ctx, tree, stored, c.providers)) {
 		return
 	}
 	a.flush()
@@ -75,32 +91,9 @@ func (c *initCommand) run(ctx context.Context, a *app, _ []string) {
 	a.hint("To see what an apply would change, run:\n    belay plan")
 }
 
-func (c *initCommand) installModules(ctx context.Context, w *workdir) (*config.Tree, diag.List) {
+func (c *initCommand) modules(ctx context.Context, dir *workdir.Dir) (*config.Tree, diag.List) {
 	if !c.get {
-		return w.config(ctx)
+		return dir.Config(ctx)
 	}
-	return w.installModules(ctx, c.providers.Upgrade, sync.OnceFunc(func() { w.app.say("Initializing modules...") }))
-}
-
-// installProviders installs what the configuration needs, and what the stored
-// state does: an object whose block is gone still has to be destroyed.
-func (c *initCommand) installProviders(ctx context.Context, w *workdir, stored *state.State) diag.List {
-	w.app.say("Initializing provider plugins...")
-	var diags diag.List
-	if c.providers.Setup, _, diags = w.app.providerSetup(); diags.HasErrors() {
-		return diags
-	}
-	needs := install.Needs(w.tree.Requirements())
-	needs.AddState(unforgotten(w.tree, stored))
-	options := c.providers
-	options.Optional = needs.Others(stored)
-	outcome, more := w.installed.InstallProviders(ctx, needs, options)
-	switch outcome {
-	case install.LockCreated:
-		w.app.say("\nCreated %s. Commit it, so that everyone gets these providers.", install.LockFile)
-	case install.LockUpdated:
-		w.app.say("\nUpdated %s. Review the change, and commit it.", install.LockFile)
-	case install.LockUnchanged:
-	}
-	return append(diags, more...)
+	return dir.InitModules(ctx, c.providers.Upgrade)
 }

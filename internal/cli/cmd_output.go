@@ -51,8 +51,8 @@ func (c *outputCommand) run(ctx context.Context, a *app, operands []string) {
 	if !a.ok(c.check(operands)) {
 		return
 	}
-	if view, ok := a.readState(ctx); ok {
-		c.show(a, view.State.Outputs, operands)
+	if stored, ok := a.readState(ctx); ok {
+		c.show(a, stored.Outputs, operands)
 	}
 }
 

@@ -9,11 +9,9 @@ import (
 	"belay/internal/addr"
 	"belay/internal/config"
 	"belay/internal/diag"
-	"belay/internal/install"
 	"belay/internal/install/constraint"
 	"belay/internal/render/jsonview"
-	"belay/internal/schema"
-	"belay/internal/store"
+	"belay/internal/workdir"
 )
 
 func init() {
@@ -38,48 +36,34 @@ func init() {
 			return func(ctx context.Context, a *app, _ []string) {
 				if !*asJSON {
 					a.fail(diag.Errorf(nil, "Missing command line option", "Schemas are printed only as JSON.").WithFix("Run:\n  belay providers schema -json"))
-				} else if w, diags := a.open(); a.ok(diags) {
-					w.showSchemas(ctx)
+				} else if dir, ok := a.open(); ok {
+					a.showSchemas(ctx, dir)
 				}
 			}
 		},
 	})
 }
 
-// providerNeeds returns all the providers that a directory needs, and those of them that its state names.
-func (w *workdir) providerNeeds(ctx context.Context) (needs install.Needs, inState []addr.Provider, ok bool) {
-	tree, diags := w.config(ctx)
-	if !w.app.ok(diags) {
-		return nil, nil, false
-	}
-	backend, diags := w.backend(ctx)
-	if !w.app.ok(diags) {
-		return nil, nil, false
-	}
-	view, diags := store.Read(ctx, backend, w.workspace)
-	if !w.app.ok(diags) {
-		return nil, nil, false
-	}
-	needs = tree.Requirements()
-	needs.AddState(view.State)
-	return needs, view.State.Providers(), true
-}
-
 func showProviders(ctx context.Context, a *app, operands []string) {
-	w, diags := a.openDir(append(operands, ".")[0], config.NewSources())
+	dir, diags := a.openWith(a.dirOptions(append(operands, ".")[0]))
 	if !a.ok(diags) {
 		return
 	}
-	_, inState, ok := w.providerNeeds(ctx)
-	if !ok {
+	tree, diags := dir.Config(ctx)
+	if !a.ok(diags) {
 		return
 	}
-	if len(w.tree.Module.Files) == 0 {
+	view, diags := dir.State(ctx)
+	if !a.ok(diags) {
+		return
+	}
+	inState := view.State.Providers()
+	if len(tree.Module.Files) == 0 {
 		a.fail(diag.Errorf(nil, "No configuration files", "There are no .tf or .tofu files in this directory."))
 		return
 	}
 	a.say("\nProviders required by configuration:\n.")
-	a.showRequirements(w.tree, "")
+	a.showRequirements(tree, "")
 	if a.say(""); len(inState) > 0 {
 		a.say("Providers required by state:\n")
 	}
@@ -110,22 +94,9 @@ func (a *app) showRequirements(tree *config.Tree, indent string) {
 	}
 }
 
-// showSchemas covers providers that are only declared too, which a plan never starts.
-func (w *workdir) showSchemas(ctx context.Context) {
-	needs, _, ok := w.providerNeeds(ctx)
-	if !ok {
-		return
+func (a *app) showSchemas(ctx context.Context, dir *workdir.Dir) {
+	schemas, diags := dir.ProviderSchemas(ctx)
+	if a.ok(diags) {
+		a.ok(diag.FromError("Cannot write the schemas as JSON", jsonview.Schemas(a.stdout, schemas)))
 	}
-	defer w.close()
-	catalog, diags := w.catalog(w.tree, nil)
-	if !w.app.ok(diags) {
-		return
-	}
-	schemas := schema.Set{}
-	for _, provider := range slices.SortedFunc(maps.Keys(needs), addr.Provider.Compare) {
-		if schemas[provider], diags = catalog.Schema(ctx, provider); !w.app.ok(diags) {
-			return
-		}
-	}
-	w.app.ok(diag.FromError("Cannot write the schemas as JSON", jsonview.Schemas(w.app.stdout, schemas)))
 }

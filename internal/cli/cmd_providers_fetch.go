@@ -42,14 +42,14 @@ func newPlatformCommand(f *flagSet) *platformCommand {
 	return c
 }
 
-func (c *platformCommand) open(ctx context.Context, a *app) (*workdir, install.Needs, bool) {
-	w, ok := a.openToInstall()
+func (c *platformCommand) open(ctx context.Context, a *app) (install.Workdir, install.Needs, bool) {
+	dir, ok := a.openToInstall()
 	if !ok {
-		return nil, nil, false
+		return install.Workdir{}, nil, false
 	}
 	c.CLI = a.cliConfig
-	tree, diags := w.config(ctx)
-	return w, tree.Requirements(), a.ok(diags)
+	tree, diags := dir.Config(ctx)
+	return dir.Installed(), tree.Requirements(), a.ok(diags)
 }
 
 func (c *platformCommand) lock(ctx context.Context, a *app, operands []string) {
@@ -70,7 +70,7 @@ func (c *platformCommand) lock(ctx context.Context, a *app, operands []string) {
 		}
 		needs[provider] = all[provider]
 	}
-	switch outcome, diags := w.installed.LockProviders(ctx, needs, c.PlatformOptions); {
+	switch outcome, diags := w.LockProviders(ctx, needs, c.PlatformOptions); {
 	case !a.ok(diags):
 	case outcome == install.LockUnchanged:
 		a.say("\nSuccess! %s already has these checksums.", install.LockFile)
@@ -81,6 +81,6 @@ func (c *platformCommand) lock(ctx context.Context, a *app, operands []string) {
 
 func (c *platformCommand) mirror(ctx context.Context, a *app, operands []string) {
 	if w, needs, ok := c.open(ctx, a); ok {
-		a.ok(w.installed.MirrorProviders(ctx, needs, operands[0], c.PlatformOptions))
+		a.ok(w.MirrorProviders(ctx, needs, operands[0], c.PlatformOptions))
 	}
 }

@@ -8,11 +8,9 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
-	"belay/internal/engine"
-	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/recovery"
-	"belay/internal/stateedit"
+	"belay/internal/workdir"
 )
 
 func init() {
@@ -63,47 +61,50 @@ func (c *recoverCommand) run(ctx context.Context, a *app, operands []string) {
 }
 
 func (a *app) recoverAbsent(ctx context.Context, instance addr.Instance) {
-	changed := a.editState(ctx, func(view journal.View) ([]journal.Record, diag.List) {
-		return stateedit.RecoverAbsent(view, instance)
-	})
-	if changed {
+	dir, ok := a.open()
+	if ok && a.ok(dir.RecoverAbsent(ctx, instance)) {
 		a.say("Recorded that the create of %s made nothing.", instance)
 	}
 }
 
 func (a *app) recoverWithID(ctx context.Context, instance addr.Instance, id string) {
-	op := a.prepare(ctx, &planFlags{refresh: true, destroy: true})
-	if op == nil {
+	dir, ok := a.open()
+	if !ok || !a.load(ctx, dir) {
 		return
 	}
-	tainted, diags := op.engine.Adopt(ctx, op.session, engine.ImportOptions{Addr: instance, ID: id, Variables: op.request.Variables})
-	a.ok(diags)
-	if op.close(ctx); a.failed {
+	var tainted bool
+	stored := a.withRun(ctx, dir, func(run *workdir.Run) {
+		var diags diag.List
+		tainted, diags = run.Adopt(ctx, instance, id)
+		a.ok(diags)
+	})
+	if !stored {
 		return
 	}
-	if a.say("Adopted %s as %s.", printable(id), instance); tainted {
+	a.say("Adopted %s as %s.", printable(id), instance)
+	if tainted {
 		a.say("Its create did not finish, so it is tainted, and the next apply replaces it.")
 	}
 }
 
 func (c *recoverCommand) list(ctx context.Context, a *app) {
-	op := a.prepare(ctx, &planFlags{refresh: true, destroy: true})
-	if op == nil {
+	dir, ok := a.open()
+	if !ok || !a.load(ctx, dir) {
 		return
 	}
-	defer op.close(ctx)
-	var hearings []engine.WeighedDoubt
-	if len(op.before.Doubts) > 0 {
-		var diags diag.List
+	a.withRun(ctx, dir, func(run *workdir.Run) {
+		weighed, diags := run.Doubts(ctx)
 		// A provider that cannot be asked still leaves the list worth showing.
-		hearings, diags = op.engine.Doubts(ctx, op.before, op.request.Variables)
-		if a.ok(diags); hearings == nil {
-			return
+		if a.ok(diags) || len(weighed) > 0 {
+			c.show(a, weighed)
 		}
-	}
-	doubts := make([]doubtJSON, len(hearings))
-	for i, hearing := range hearings {
-		doubts[i] = describeDoubt(hearing)
+	})
+}
+
+func (c *recoverCommand) show(a *app, weighed []workdir.Doubt) {
+	doubts := make([]doubtJSON, len(weighed))
+	for i, doubt := range weighed {
+		doubts[i] = describeDoubt(doubt)
 	}
 	switch {
 	case c.asJSON:
@@ -121,10 +122,10 @@ func (c *recoverCommand) list(ctx context.Context, a *app) {
 }
 
 type doubtJSON struct {
-	Address   string            `json:"address"`
-	Deposed   addr.DeposedKey   `json:"deposed,omitempty"`
-	Operation journal.Operation `json:"operation"`
-	Began     time.Time         `json:"began"`
+	Address   string          `json:"address"`
+	Deposed   addr.DeposedKey `json:"deposed,omitempty"`
+	Operation string          `json:"operation"`
+	Began     time.Time       `json:"began"`
 	// Verdict is adopt, create or hold for a create, and read for the others.
 	Verdict    string   `json:"verdict"`
 	ID         string   `json:"id,omitempty"`
@@ -133,20 +134,20 @@ type doubtJSON struct {
 	next       string
 }
 
-func describeDoubt(h engine.WeighedDoubt) doubtJSON {
+func describeDoubt(weighed workdir.Doubt) doubtJSON {
 	doubt := doubtJSON{
-		Address: h.Addr.Instance.String(), Deposed: h.Addr.Deposed, Operation: h.Operation, Began: h.At.UTC().Truncate(time.Second),
-		Verdict: h.Verdict.String(), Evidence: append([]string{}, h.Evidence...), Candidates: append([]string{}, h.Candidates...),
+		Address: weighed.Addr.Instance.String(), Deposed: weighed.Addr.Deposed, Operation: string(weighed.Operation), Began: weighed.At.UTC().Truncate(time.Second),
+		Verdict: weighed.Verdict.String(), Evidence: append([]string{}, weighed.Evidence...), Candidates: append([]string{}, weighed.Candidates...),
 	}
 	switch {
-	case h.Operation != journal.Create:
+	case !weighed.OfCreate():
 		doubt.Verdict, doubt.next = "read", "The next apply reads the object, and goes on from there."
-	case h.Verdict == recovery.Adopt:
-		doubt.ID, doubt.next = h.Object.ID(), "The next apply adopts "+h.Object.ID()+"."
-	case h.Verdict == recovery.CreateAgain:
+	case weighed.Verdict == recovery.Adopt:
+		doubt.ID, doubt.next = weighed.Object.ID(), "The next apply adopts "+weighed.Object.ID()+"."
+	case weighed.Verdict == recovery.CreateAgain:
 		doubt.next = "The next apply creates it, if the configuration still has it."
 	default:
-		doubt.next = plan.Doubt{Addr: h.Addr, Candidates: h.Candidates}.Question().Fix
+		doubt.next = plan.Doubt{Addr: weighed.Addr, Candidates: weighed.Candidates}.Question().Fix
 	}
 	return doubt
 }

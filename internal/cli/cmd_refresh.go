@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"belay/internal/diag"
+	"belay/internal/engine"
+	"belay/internal/state"
+	"belay/internal/workdir"
 )
 
 func init() {
@@ -21,17 +24,22 @@ func init() {
 }
 
 func (a *app) refresh(ctx context.Context, flags *planFlags) {
-	op := a.prepare(ctx, flags)
-	if op == nil {
+	dir, options, ok := a.openToPlan(ctx, flags)
+	if !ok {
 		return
 	}
-	defer op.close(ctx)
-	if len(op.before.State.Objects) == 0 {
-		a.ok(diag.Warningf(nil, "Empty or non-existent state", "The state records no objects, so there are none to read.").List())
-	}
-	if p := op.plan(ctx); !a.failed {
-		if _, outputs, ok := op.apply(ctx, p); ok {
-			a.view().Outputs(outputs)
+	var outputs map[string]state.Output
+	stored := a.withRun(ctx, dir, func(run *workdir.Run) {
+		if len(run.Before().Objects) == 0 {
+			a.ok(diag.Warningf(nil, "Empty or non-existent state", "The state records no objects, so there are none to read.").List())
 		}
+		p, diags := run.Plan(ctx, options)
+		if a.report(diags) {
+			a.applyPlan(ctx, run, p, engine.ApplyOptions{})
+			outputs = run.State().Outputs
+		}
+	})
+	if stored {
+		a.view().Outputs(outputs)
 	}
 }

@@ -46,13 +46,13 @@ func (c *showCommand) run(ctx context.Context, a *app, operands []string) {
 	case hasPlan:
 		c.showPlan(ctx, a, c.plan)
 	case !hasFile:
-		if view, ok := a.readState(ctx); ok {
-			c.showState(ctx, a, view.State)
+		if stored, ok := a.readState(ctx); ok {
+			c.showState(ctx, a, stored)
 		}
 	case planfile.Is(operands[0]):
 		c.showPlan(ctx, a, operands[0])
 	default:
-		view, diags := a.readStateOperand(ctx, operands[0])
+		view, diags := a.stateOperand(operands[0]).Read(ctx)
 		if diags.HasErrors() {
 			a.fail(diag.Errorf(nil, "Failed to read the given file as a state or plan file", "It is neither a saved plan nor a state. %s", diags.Errors()[0].Detail))
 			return
@@ -62,17 +62,20 @@ func (c *showCommand) run(ctx context.Context, a *app, operands []string) {
 }
 
 func (c *showCommand) showPlan(ctx context.Context, a *app, path string) {
-	w, diags := a.openSaved(path)
-	if !a.ok(diags) {
+	dir, p, ok := a.openSaved(path)
+	if !ok {
 		return
 	}
-	p := w.saved.Plan
-	schemas, diags := w.schemas(ctx, p.Prior)
+	tree, diags := dir.Config(ctx)
+	if !a.ok(diags.Errors()) {
+		return
+	}
+	schemas, diags := dir.PlanSchemas(ctx, p)
 	switch {
 	case !a.ok(diags.Errors()):
 	case c.json:
 		omitUndescribed(p, schemas)
-		a.ok(diag.FromError("Cannot write the plan as JSON", jsonview.Plan(a.stdout, p, w.tree, schemas)))
+		a.ok(diag.FromError("Cannot write the plan as JSON", jsonview.Plan(a.stdout, p, tree, schemas)))
 	default:
 		a.human().Plan(p, schemas)
 	}
@@ -119,16 +122,10 @@ func (a *app) schemasFor(ctx context.Context, s *state.State) (schema.Set, bool)
 	if len(s.Objects) == 0 {
 		return nil, true
 	}
-	w, diags := a.open()
-	if !a.ok(diags) {
+	dir, ok := a.open()
+	if !ok {
 		return nil, false
 	}
-	defer w.close()
-	eng, diags := w.start(ctx)
-	if !a.ok(diags.Errors()) {
-		return nil, false
-	}
-	s.UseDefaultHost(eng.NamedProviders())
-	schemas, diags := eng.Schemas(ctx, s)
+	schemas, diags := dir.StateSchemas(ctx, s)
 	return schemas, a.ok(diags.Errors())
 }

@@ -4,18 +4,17 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"maps"
 	"os"
+	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/config"
 	"belay/internal/diag"
-	"belay/internal/lang/funcs"
 	"belay/internal/stack"
+	"belay/internal/stack/worker"
 )
 
 func init() {
@@ -107,9 +106,9 @@ func (p *passedFlag) IsBoolFlag() bool {
 
 // surveyStack reads the stack and every stage's state. It returns nil after an error.
 func (a *app) surveyStack(ctx context.Context, flags *stackFlags) *stack.Run {
-	w := &workdir{app: a, dir: ".", sources: config.NewSources()}
-	a.sources.Store(w.sources)
-	loaded, diags := stack.Load(w.dir, w.sources)
+	sources := config.NewSources()
+	a.sources.Store(sources)
+	loaded, diags := stack.Load(".", sources)
 	if !a.ok(diags) {
 		return nil
 	}
@@ -119,15 +118,18 @@ func (a *app) surveyStack(ctx context.Context, flags *stackFlags) *stack.Run {
 			return nil
 		}
 	}
-	if run.Scope, diags = w.stackScope(ctx, loaded, flags.readsOnly); !a.ok(diags) {
+	given := stack.Given{Dir: ".", Sources: sources, Environ: os.Environ(), Flags: a.variableFlags, Ask: a.asker(), MayBeUnset: flags.readsOnly}
+	run.Scope, diags = loaded.GatherScope(ctx, given, time.Now())
+	if !a.ok(diags) {
 		return nil
 	}
 	a.flush()
-	workers, err := a.newStageWorkers(loaded, flags.passed)
+	console := newStageConsole(a, loaded)
+	workers, err := a.newWorkers(loaded, console, flags.passed)
 	if !a.ok(diag.FromError("Cannot run the stages", err)) {
 		return nil
 	}
-	run.Worker, run.Notify = workers.do, workers.console.diagnostics
+	run.Worker, run.Notify = workers.Do, console.Diagnostics
 	if !run.Survey(ctx) {
 		a.failed = true
 		return nil
@@ -135,38 +137,22 @@ func (a *app) surveyStack(ctx context.Context, flags *stackFlags) *stack.Run {
 	return run
 }
 
-// stackScope gathers the stack's variables as a root module's are gathered.
-func (w *workdir) stackScope(ctx context.Context, loaded *stack.Stack, mayBeUnset bool) (stack.Scope, diag.List) {
-	var diags diag.List
-	if w.inputs, diags = config.ReadInputs(w.dir, os.Environ(), w.app.variableFlags, w.sources); diags.HasErrors() {
-		return stack.Scope{}, w.withholdFiles(diags, loaded.Root)
+// newWorkers runs this program again for each job, with the flags that are passed on.
+func (a *app) newWorkers(loaded *stack.Stack, console *stageConsole, flags []string) (*worker.Pool, error) {
+	program, err := os.Executable()
+	dir, dirErr := os.Getwd()
+	command := func(stageDir string) *exec.Cmd {
+		cmd := exec.Command(program, slices.Concat([]string{"-chdir=" + stageDir}, strings.Fields(a.command), flags, []string{"-" + workerFlag})...)
+		// The settings in the environment may hold paths from where the command was typed.
+		cmd.Dir, cmd.Stderr = a.originalDir, a.stderr
+		return cmd
 	}
-	w.answers = map[string]cty.Value{}
-	if mayBeUnset {
-		for name := range loaded.Root.Variables {
-			w.answers[name] = cty.DynamicVal
-		}
-	}
-	given, more := w.variables(ctx, loaded.Root)
-	if diags.Add(more...); diags.HasErrors() {
-		return stack.Scope{}, diags
-	}
-	scope, more := loaded.Scope(given, funcs.Table(funcs.Options{PlanTime: time.Now()}))
-	return scope, append(diags, more...)
-}
-
-// withholdFiles keeps the text of a broken variable file out of errors, if it may hold secrets.
-func (w *workdir) withholdFiles(diags diag.List, root *config.Module) diag.List {
-	if !slices.ContainsFunc(slices.Collect(maps.Values(root.Variables)), func(v *config.Variable) bool { return v.Sensitive || v.Ephemeral }) {
-		return diags
-	}
-	for i, d := range diags {
-		if d.Subject != nil {
-			w.sources.Show(d.Subject.Filename, nil)
-			diags[i] = diag.Errorf(d.Subject, d.Summary, "The file's text is not shown, because the stack has secret variables.")
-		}
-	}
-	return diags
+	workers := worker.NewPool(loaded.Stages, worker.Options{
+		Dir: dir, DataDir: os.Getenv("TF_DATA_DIR"), Command: command, Console: console,
+		Look: worker.Look{Color: console.look.Color, Width: console.look.Width},
+	})
+	a.onAbandon(workers.Abandon)
+	return workers, errors.Join(err, dirErr)
 }
 
 // stackRunCommand is stack plan, apply or destroy.

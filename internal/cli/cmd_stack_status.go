@@ -58,7 +58,7 @@ func (s *stackFlags) printInputs(ctx context.Context, a *app, _ []string) {
 	}
 	if run := a.surveyStack(ctx, s); run != nil {
 		if inputs, diags := run.Inputs(run.Only); a.ok(diags) {
-			a.ok(diag.FromError("Cannot write JSON", jsonview.Value(a.stdout, cty.ObjectVal(stageAnswers(inputs)))))
+			a.ok(diag.FromError("Cannot write JSON", jsonview.Value(a.stdout, cty.ObjectVal(inputs.Known()))))
 		}
 	}
 }

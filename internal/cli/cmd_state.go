@@ -6,9 +6,8 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
-	"belay/internal/journal"
 	"belay/internal/state"
-	"belay/internal/store"
+	"belay/internal/workdir"
 )
 
 func init() {
@@ -21,35 +20,18 @@ func init() {
 }
 
 // readState reads the selected workspace's state without locking it.
-func (a *app) readState(ctx context.Context) (journal.View, bool) {
-	w, backend, ok := a.openBackend(ctx)
+func (a *app) readState(ctx context.Context) (*state.State, bool) {
+	dir, ok := a.open()
 	if !ok {
-		return journal.View{}, false
+		return nil, false
 	}
-	view, diags := store.Read(ctx, backend, w.workspace)
-	return view, a.ok(diags)
+	view, diags := dir.State(ctx)
+	return view.State, a.ok(diags)
 }
 
-// editState locks the state and appends what edit returns, unless edit reports
-// an error. It says whether something was appended, and is now stored.
-func (a *app) editState(ctx context.Context, edit func(journal.View) ([]journal.Record, diag.List)) bool {
-	w, diags := a.open()
-	if !a.ok(diags) {
-		return false
-	}
-	session, diags := w.lock(ctx)
-	if !a.ok(diags) {
-		return false
-	}
-	records, diags := edit(session.View())
-	a.ok(diags)
-	if a.failed {
-		records = nil
-	}
-	if len(records) > 0 {
-		session.Append(records...)
-	}
-	return a.ok(session.close(ctx)) && len(records) > 0
+// stateOperand is a state that the user names, or "-" for standard input.
+func (a *app) stateOperand(path string) workdir.StateFile {
+	return workdir.StateFile{Path: path, Stdin: a.stdin}
 }
 
 func parseInstance(text string) (addr.Instance, diag.List) {

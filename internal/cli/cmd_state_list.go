@@ -30,18 +30,18 @@ func (a *app) listState(ctx context.Context, operands []string, id string) {
 	if !a.ok(diags) {
 		return
 	}
-	view, ok := a.readState(ctx)
-	if !ok || !a.ok(stateedit.RequireState(view.State)) {
+	stored, ok := a.readState(ctx)
+	if !ok || !a.ok(stateedit.RequireState(stored)) {
 		return
 	}
-	instances := a.selectInstances(view.State, targets)
+	instances := a.selectInstances(stored, targets)
 	if a.failed {
 		return
 	}
 	out := bufio.NewWriter(a.stdout)
 	defer out.Flush()
 	for _, instance := range instances {
-		if id == "" || objectID(view.State.Objects[instance.Current()]) == id {
+		if id == "" || objectID(stored.Objects[instance.Current()]) == id {
 			fmt.Fprintln(out, instance)
 		}
 	}

@@ -2,12 +2,9 @@ package cli
 
 import (
 	"context"
-	"os"
 
-	"belay/internal/addr"
-	"belay/internal/diag"
-	"belay/internal/stateedit"
-	"belay/internal/store"
+	"belay/internal/workdir"
+	"belay/internal/workdir/backend"
 )
 
 func init() {
@@ -19,8 +16,8 @@ func init() {
 		setup: func(f *flagSet) runner {
 			c := &stateMoveCommand{}
 			f.BoolVar(&c.dryRun, "dry-run", false, "Only say what would be moved.")
-			f.StringVar(&c.other.path, "state-out", "", "Move the objects to the state in `FILE`, which is made if need be.")
-			f.StringVar(&c.other.backup, "backup-out", "", "Keep the previous content of the -state-out file in `FILE`.")
+			f.StringVar(&c.other.Path, "state-out", "", "Move the objects to the state in `FILE`, which is made if need be.")
+			f.StringVar(&c.other.Backup, "backup-out", "", "Keep the previous content of the -state-out file in `FILE`.")
 			f.stateSurgery()
 			return c.run
 		},
@@ -29,7 +26,7 @@ func init() {
 
 type stateMoveCommand struct {
 	dryRun bool
-	other  stateFiles
+	other  backend.Files
 }
 
 func (c *stateMoveCommand) run(ctx context.Context, a *app, operands []string) {
@@ -37,19 +34,12 @@ func (c *stateMoveCommand) run(ctx context.Context, a *app, operands []string) {
 	if !a.ok(diags) {
 		return
 	}
-	w, diags := a.open()
-	if !a.ok(diags) {
+	dir, ok := a.open()
+	if !ok {
 		return
 	}
-	source, diags := w.lock(ctx)
-	if !a.ok(diags) {
-		return
-	}
-	if destination, diags := c.destination(ctx, w, source); a.ok(diags) {
-		c.move(ctx, a, ends[0], ends[1], source, destination)
-		a.ok(destination.close(ctx))
-	}
-	a.ok(source.close(ctx))
+	c.other.BackupDate = a.stateFiles.BackupDate
+	a.ok(dir.Move(ctx, workdir.Move{From: ends[0], To: ends[1], Into: c.other, DryRun: c.dryRun}))
 	switch {
 	case a.failed:
 	case c.dryRun:
@@ -57,39 +47,5 @@ func (c *stateMoveCommand) run(ctx context.Context, a *app, operands []string) {
 	default:
 		a.say("Move %q to %q", ends[0], ends[1])
 		a.say("Successfully moved 1 object(s).")
-	}
-}
-
-func (c *stateMoveCommand) destination(ctx context.Context, w *workdir, source *session) (*session, diag.List) {
-	if c.other.path == "" || sameFile(c.other.path, location(w.store, w.workspace)) {
-		return source, nil
-	}
-	c.other.datedBackup = true
-	other, diags := w.connect(ctx, nil, c.other)
-	if diags.HasErrors() {
-		return nil, diags
-	}
-	return w.app.openSession(ctx, other, w.storeOptions(store.DefaultWorkspace))
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-func (c *stateMoveCommand) move(ctx context.Context, a *app, from, to addr.Target, source, destination *session) {
-	moved, diags := stateedit.Move(source.View(), destination.View(), from, to)
-	if !a.ok(diags) || c.dryRun {
-		return
-	}
-	if destination == source {
-		source.Append(moved.InOneState())
-		return
-	}
-	// A crash between the two leaves the objects in both states, never in neither.
-	destination.Append(moved.Gained)
-	if a.ok(destination.close(ctx)) {
-		source.Append(moved.Lost)
 	}
 }

@@ -21,8 +21,12 @@ func init() {
 }
 
 func runStatePull(ctx context.Context, a *app, _ []string) {
-	view, ok := a.readState(ctx)
-	if !ok || view.State.IsBlank() {
+	dir, ok := a.open()
+	if !ok {
+		return
+	}
+	view, diags := dir.State(ctx)
+	if !a.ok(diags) || view.State.IsBlank() {
 		return
 	}
 	for _, doubt := range view.Doubts {

@@ -2,13 +2,6 @@ package cli
 
 import (
 	"context"
-	"io"
-	"os"
-
-	"belay/internal/diag"
-	"belay/internal/journal"
-	"belay/internal/state"
-	"belay/internal/store"
 )
 
 func init() {
@@ -28,39 +21,7 @@ func init() {
 }
 
 func (a *app) pushState(ctx context.Context, path string, force bool) {
-	view, diags := a.readStateOperand(ctx, path)
-	if !a.ok(diags) {
-		return
+	if dir, ok := a.open(); ok {
+		a.ok(dir.Push(ctx, a.stateOperand(path), force))
 	}
-	if w, backend, ok := a.openBackend(ctx); ok {
-		a.ok(store.Replace(ctx, backend, w.storeOptions(w.workspace), view, force))
-	}
-}
-
-// readStateOperand reads a state that the user names: "-", or a file that has
-// to exist, with any journal beside it.
-func (a *app) readStateOperand(ctx context.Context, path string) (journal.View, diag.List) {
-	var from io.Reader = a.stdin
-	if path == "-" {
-		path = "standard input"
-	} else {
-		file, err := os.Open(path)
-		if err != nil {
-			return journal.View{}, diag.FromError("Cannot read the state", err)
-		}
-		defer file.Close()
-		if _, err := os.Stat(path + ".journal"); err == nil {
-			return store.Read(ctx, store.Local(store.LocalOptions{Path: path}), store.DefaultWorkspace)
-		}
-		from = file
-	}
-	var view journal.View
-	data, err := store.ReadLimited(from, 0, path)
-	if err == nil {
-		view.State, err = state.Decode(data)
-	}
-	if err != nil {
-		return view, diag.Errorf(nil, "Cannot read the state", "%s does not hold a state: %v.", path, err).List()
-	}
-	return view, nil
 }

@@ -6,8 +6,6 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
-	"belay/internal/journal"
-	"belay/internal/stateedit"
 )
 
 func init() {
@@ -31,16 +29,16 @@ func (a *app) replaceProvider(ctx context.Context, operands []string, approved b
 	if !a.ok(diag.FromError(fmt.Sprintf("Invalid \"to\" provider %q", operands[1]), err)) || a.failed {
 		return
 	}
-	var resources []addr.AbsResource
-	replaced := a.editState(ctx, func(view journal.View) ([]journal.Record, diag.List) {
-		replacement, diags := stateedit.ReplaceProvider(view, from, to)
-		if diags.HasErrors() {
-			return nil, diags
-		}
-		resources = replacement.Resources
+	dir, ok := a.open()
+	if !ok {
+		return
+	}
+	var count int
+	replaced, diags := dir.ReplaceProvider(ctx, from, to, func(resources []addr.AbsResource) bool {
+		count = len(resources)
 		if len(resources) == 0 {
 			a.say("No matching resources found.")
-			return nil, diags
+			return false
 		}
 		fmt.Fprintf(a.stdout, "These resources will go from %s to %s:\n\n", from, to)
 		for _, resource := range resources {
@@ -49,11 +47,12 @@ func (a *app) replaceProvider(ctx context.Context, operands []string, approved b
 		fmt.Fprintln(a.stdout)
 		if !approved && !a.confirm(ctx, "Do you want to make these changes?", "Only the state will change.", "-auto-approve") {
 			a.say("Cancelled replacing providers.")
-			return nil, diags
+			return false
 		}
-		return replacement.Records, diags
+		return true
 	})
+	a.ok(diags)
 	if replaced {
-		a.say("Successfully replaced provider for %d resources.", len(resources))
+		a.say("Successfully replaced provider for %d resources.", count)
 	}
 }

@@ -2,11 +2,6 @@ package cli
 
 import (
 	"context"
-
-	"belay/internal/addr"
-	"belay/internal/diag"
-	"belay/internal/journal"
-	"belay/internal/stateedit"
 )
 
 func init() {
@@ -28,23 +23,22 @@ func (a *app) removeFromState(ctx context.Context, operands []string, dryRun boo
 	if !a.ok(diags) {
 		return
 	}
-	var instances []addr.Instance
-	removed := a.editState(ctx, func(view journal.View) ([]journal.Record, diag.List) {
-		removal, diags := stateedit.Remove(view, targets)
-		instances = removal.Instances
-		if dryRun {
-			return nil, diags
-		}
-		return removal.Records, append(diags, removal.Forgotten...)
-	})
-	for _, instance := range instances {
-		if removed {
-			a.say("Removed %s", instance)
-		} else if !a.failed {
-			a.say("Would remove %s", instance)
-		}
+	dir, ok := a.open()
+	if !ok {
+		return
 	}
-	if removed {
+	instances, diags := dir.Remove(ctx, targets, dryRun)
+	if !a.ok(diags) {
+		return
+	}
+	verb := "Removed"
+	if dryRun {
+		verb = "Would remove"
+	}
+	for _, instance := range instances {
+		a.say("%s %s", verb, instance)
+	}
+	if !dryRun {
 		a.say("Successfully removed %d resource instance(s).", len(instances))
 	}
 }

@@ -26,14 +26,14 @@ func runStateShow(ctx context.Context, a *app, operands []string) {
 	if !a.ok(diags) {
 		return
 	}
-	view, ok := a.readState(ctx)
-	if !ok || !a.ok(stateedit.RequireState(view.State)) {
+	stored, ok := a.readState(ctx)
+	if !ok || !a.ok(stateedit.RequireState(stored)) {
 		return
 	}
-	object := view.State.Objects[instance.Current()]
+	object := stored.Objects[instance.Current()]
 	if object == nil {
-		a.fail(stateedit.NoSuchInstance(view.State, instance))
-	} else if schemas, ok := a.schemasFor(ctx, view.State); ok {
-		a.ok(a.human().Object(instance.Current(), view.State.Objects[instance.Current()], schemas))
+		a.fail(stateedit.NoSuchInstance(stored, instance))
+	} else if schemas, ok := a.schemasFor(ctx, stored); ok {
+		a.ok(a.human().Object(instance.Current(), stored.Objects[instance.Current()], schemas))
 	}
 }

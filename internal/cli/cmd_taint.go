@@ -5,8 +5,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
-	"belay/internal/journal"
-	"belay/internal/stateedit"
+	"belay/internal/workdir"
 )
 
 func init() {
@@ -15,18 +14,18 @@ func init() {
 		summary: "Mark an instance as damaged, so that it is replaced",
 		about: "Marks the instance at ADDRESS as damaged in the state, so that the next plan replaces it. To replace an " +
 			"instance in one reviewed step, use \"belay apply -replace=ADDRESS\" instead.",
-		setup: (&taintCommand{edit: stateedit.Taint, done: "Resource instance %s has been marked as tainted."}).setup,
+		setup: (&taintCommand{edit: (*workdir.Dir).Taint, done: "Resource instance %s has been marked as tainted."}).setup,
 	})
 	register(command{
 		name: "untaint", operands: "ADDRESS",
 		summary: "Remove the mark that taint or a failed create left",
 		about:   "Marks the instance at ADDRESS as sound again, so that the next plan keeps it. Only the state changes.",
-		setup:   (&taintCommand{edit: stateedit.Untaint, done: "Resource instance %s has been successfully untainted."}).setup,
+		setup:   (&taintCommand{edit: (*workdir.Dir).Untaint, done: "Resource instance %s has been successfully untainted."}).setup,
 	})
 }
 
 type taintCommand struct {
-	edit         func(view journal.View, instance addr.Instance, allowMissing bool) ([]journal.Record, diag.List)
+	edit         func(*workdir.Dir, context.Context, addr.Instance, bool) (bool, diag.List)
 	allowMissing bool
 	done         string
 }
@@ -49,9 +48,12 @@ func (c *taintCommand) run(ctx context.Context, a *app, operands []string) {
 		a.fail(diag.Errorf(nil, "Not a managed resource", "Only an instance of a resource block can be tainted, and %s is not one.", instance))
 		return
 	}
-	changed := a.editState(ctx, func(view journal.View) ([]journal.Record, diag.List) {
-		return c.edit(view, instance, c.allowMissing)
-	})
+	dir, ok := a.open()
+	if !ok {
+		return
+	}
+	changed, diags := c.edit(dir, ctx, instance, c.allowMissing)
+	a.ok(diags)
 	if changed {
 		a.say(c.done, instance)
 	}

@@ -25,17 +25,11 @@ func init() {
 }
 
 func (a *app) validate(ctx context.Context) diag.List {
-	w, diags := a.open()
+	dir, diags := a.openWith(a.dirOptions("."))
 	if diags.HasErrors() {
 		return diags
 	}
-	defer w.close()
-	eng, more := w.start(ctx)
-	if diags.Add(more...); diags.HasErrors() {
-		return diags
-	}
-	diags.Add(eng.Validate(ctx)...)
-	return append(diags, w.supervisor.Report()...)
+	return append(diags, dir.Validate(ctx)...)
 }
 
 func (a *app) showValidation(diags diag.List, asJSON bool) {

@@ -75,6 +75,10 @@ func (a *app) workspaceNames(ctx context.Context, before []string) []string {
 	if _, diags := a.globalOptions(chdir); diags.HasErrors() {
 		return nil
 	}
-	found, _ := a.workspaces(ctx)
-	return found.names
+	dir, ok := a.open()
+	if !ok {
+		return nil
+	}
+	names, _ := dir.Workspaces(ctx)
+	return names
 }

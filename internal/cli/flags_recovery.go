@@ -41,3 +41,7 @@ func (r *recoveryFlags) resolve(options *engine.PlanOptions) (diags diag.List) {
 	}
 	return diags
 }
+
+func (r *recoveryFlags) applyOptions() engine.ApplyOptions {
+	return engine.ApplyOptions{SkipSightings: !r.precheck, SkipUnreachable: r.skipUnreachable, CreateOnDoubt: r.createOnDoubt}
+}

@@ -9,6 +9,7 @@ import (
 	"belay/internal/config"
 	"belay/internal/diag"
 	"belay/internal/render"
+	"belay/internal/workdir/backend"
 )
 
 // options holds the flags that several commands share. A command declares the
@@ -26,12 +27,7 @@ type options struct {
 	input         bool
 	parallelism   int
 	locking       locking
-	stateFiles    stateFiles
-}
-
-// mayAsk reports whether missing settings may be asked for.
-func (o *options) mayAsk() bool {
-	return o.input && !o.stream && inputAllowedByEnvironment()
+	stateFiles    backend.Files
 }
 
 // appearance declares the flags that every command takes.
@@ -131,45 +127,31 @@ func (f *flagSet) duration(value *time.Duration, least time.Duration, name, usag
 	})
 }
 
-// stateFiles says where a local state is read, written and backed up.
-type stateFiles struct {
-	path, out, backup string
-	// standalone says that path is used whatever backend is configured.
-	standalone bool
-	// datedBackup gives each backup a name of its own.
-	datedBackup bool
-}
-
-// named reports whether the flags name any file.
-func (s stateFiles) named() bool {
-	return s.path != "" || s.out != "" || s.backup != "" && s.backup != "-"
-}
-
 // stateFile declares -state for a command that only works on the state.
 func (f *flagSet) stateFile() {
-	f.options.stateFiles.standalone = true
-	f.StringVar(&f.options.stateFiles.path, "state", "", "Use the state in `FILE` instead of the workspace's.")
+	f.options.stateFiles.Standalone = true
+	f.StringVar(&f.options.stateFiles.Path, "state", "", "Use the state in `FILE` instead of the workspace's.")
 }
 
 // localStateFile declares -state for a command that also uses the configuration.
 func (f *flagSet) localStateFile() {
-	f.StringVar(&f.options.stateFiles.path, "state", "", "With the local backend, use the state in `FILE`.")
+	f.StringVar(&f.options.stateFiles.Path, "state", "", "With the local backend, use the state in `FILE`.")
 }
 
 // localStateFiles declares -state, -state-out and -backup.
 func (f *flagSet) localStateFiles() {
 	f.localStateFile()
-	f.StringVar(&f.options.stateFiles.out, "state-out", "", "With the local backend, write the new state to `FILE`, and leave the old one as it is.")
+	f.StringVar(&f.options.stateFiles.Out, "state-out", "", "With the local backend, write the new state to `FILE`, and leave the old one as it is.")
 	f.backup()
 }
 
 func (f *flagSet) backup() {
-	f.StringVar(&f.options.stateFiles.backup, "backup", "", `With the local backend, keep the previous state in `+"`FILE`"+`, or nowhere if that is "-".`)
+	f.StringVar(&f.options.stateFiles.Backup, "backup", "", `With the local backend, keep the previous state in `+"`FILE`"+`, or nowhere if that is "-".`)
 }
 
 // stateSurgery declares the flags of the commands that edit the state by hand.
 func (f *flagSet) stateSurgery() {
-	f.options.stateFiles.datedBackup = true
+	f.options.stateFiles.BackupDate = time.Now()
 	f.stateFile()
 	f.backup()
 	f.locking()

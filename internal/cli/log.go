@@ -12,16 +12,11 @@ import (
 	"belay/internal/diag"
 	"belay/internal/install"
 	"belay/internal/version"
+	"belay/internal/workdir"
 )
 
-// runLog is the log that TF_LOG asks for. It names what happens and how long it
-// takes, and never holds a value: not a flag's, a variable's or an attribute's.
-type runLog struct {
-	hclog.Logger
-	// providers receives the providers' own logs, at providerLevel. It may be nil.
-	providers     io.Writer
-	providerLevel string
-}
+// runLog is the log that TF_LOG asks for. It never holds a value: not a flag's, a variable's or an attribute's.
+type runLog workdir.Log
 
 var silentLog = runLog{Logger: hclog.NewNullLogger()}
 
@@ -43,7 +38,7 @@ func openLog(stderr io.Writer) (runLog, diag.List) {
 		})
 	}
 	if providers != hclog.Off {
-		log.providers, log.providerLevel = out, strings.ToUpper(providers.String())
+		log.Providers, log.ProviderLevel = out, strings.ToUpper(providers.String())
 	}
 	log.Info("starting", "version", version.Belay, "compatible", version.Compatible, "platform", install.Platform)
 	return log, nil

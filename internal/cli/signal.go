@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -46,40 +45,25 @@ func (a *app) watchSignals() (context.Context, func()) {
 // rescues is what must happen even when a run is abandoned.
 type rescues struct {
 	mu      sync.Mutex
-	pending [rescueStages][]*func()
+	pending []func()
 	// abandoned says that what fails from now on fails because of that.
 	abandoned atomic.Bool
 }
 
-// rescueStage orders rescues: providers must be dead before the lock is freed.
-type rescueStage int
-
-const (
-	killProviders rescueStage = iota
-	closeSessions
-	rescueStages
-)
-
-// onAbandon arranges for rescue to run after a second interrupt or a panic,
-// until the returned function is called.
-func (r *rescues) onAbandon(stage rescueStage, rescue func()) (cancel func()) {
+// onAbandon arranges for rescue to run after a second interrupt or a panic.
+func (r *rescues) onAbandon(rescue func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.pending[stage] = append(r.pending[stage], &rescue)
-	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.pending[stage] = slices.DeleteFunc(r.pending[stage], func(other *func()) bool { return other == &rescue })
-	}
+	r.pending = append(r.pending, rescue)
 }
 
 func (r *rescues) abandon() {
 	r.abandoned.Store(true)
 	r.mu.Lock()
-	pending := slices.Concat(r.pending[:]...)
-	r.pending = [rescueStages][]*func(){}
+	pending := r.pending
+	r.pending = nil
 	r.mu.Unlock()
 	for _, rescue := range pending {
-		(*rescue)()
+		rescue()
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"belay/internal/diag"
 	"belay/internal/render"
 	"belay/internal/stack"
+	"belay/internal/stack/worker"
 )
 
 // stageConsole puts the output of several stages on one screen. Each line names
@@ -57,25 +58,25 @@ func (c *stageConsole) soon(show func()) {
 	}
 }
 
-func (c *stageConsole) diagnostics(diags diag.List) {
+func (c *stageConsole) Diagnostics(diags diag.List) {
 	c.soon(func() { c.app.view().Diagnostics(diags) })
 }
 
-func (c *stageConsole) show(stage *stack.Stage, news stageNews) {
-	c.soon(func() { c.write(stage, news) })
+func (c *stageConsole) Show(stage *stack.Stage, output worker.Output) {
+	c.soon(func() { c.write(stage, output) })
 }
 
-func (c *stageConsole) write(stage *stack.Stage, news stageNews) {
+func (c *stageConsole) write(stage *stack.Stage, output worker.Output) {
 	var out io.Writer = c.app.stdout
 	if c.app.dataOnStdout {
 		out = c.app.stderr
 	}
 	if c.app.stream {
-		_, _ = out.Write(tagMessages(stage.Name, news.Out))
+		_, _ = out.Write(tagMessages(stage.Name, output.Out))
 	} else {
-		_, _ = out.Write(c.label(stage.Name, news.Out))
+		_, _ = out.Write(c.label(stage.Name, output.Out))
 	}
-	_, _ = c.app.stderr.Write(c.label(stage.Name, news.Err))
+	_, _ = c.app.stderr.Write(c.label(stage.Name, output.Err))
 }
 
 func (c *stageConsole) label(name string, text []byte) (labelled []byte) {
@@ -100,18 +101,18 @@ func tagMessages(name string, text []byte) (tagged []byte) {
 	return tagged
 }
 
-// confirm shows a stage's plan, and asks its question.
-func (c *stageConsole) confirm(ctx context.Context, stage *stack.Stage, news stageNews) bool {
+// Confirm shows a stage's plan, and asks its question.
+func (c *stageConsole) Confirm(ctx context.Context, stage *stack.Stage, output worker.Output, question worker.Question) bool {
 	c.asking.Lock()
 	defer c.asking.Unlock()
 	if ctx.Err() != nil {
 		return false
 	}
 	c.soon(func() {
-		c.write(stage, news)
+		c.write(stage, output)
 		c.held = []func(){}
 	})
-	approved := c.app.confirm(ctx, news.Question.Text, news.Question.Explanation, "-auto-approve")
+	approved := c.app.confirm(ctx, question.Text, question.Explanation, "-auto-approve")
 	c.app.flush()
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -154,3 +154,13 @@ func (l List) About(address fmt.Stringer) List {
 	}
 	return l
 }
+
+// At sets the subject of the entries that have none, and returns the list.
+func (l List) At(subject *hcl.Range) List {
+	for i := range l {
+		if l[i].Subject == nil {
+			l[i].Subject = subject
+		}
+	}
+	return l
+}

@@ -7,6 +7,7 @@ package stack
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -113,4 +114,15 @@ func (s *Stack) Waves() [][]*Stage {
 		}
 	}
 	return waves
+}
+
+// ResolvedPath follows the symbolic links in a path, whose last step need not exist.
+func ResolvedPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(ResolvedPath(parent), filepath.Base(path))
+	}
+	return path
 }

@@ -226,3 +226,14 @@ func (s Scope) secrets(stage *Stage, reads []reference, taken Values, variables 
 		return !diags.HasErrors() && !taken[key].Sensitive && !feeding.Has(origin(key))
 	})
 }
+
+// Known returns the values that are wholly known.
+func (v Values) Known() map[string]cty.Value {
+	known := map[string]cty.Value{}
+	for name, value := range v {
+		if value.IsWhollyKnown() {
+			known[name] = value.Value
+		}
+	}
+	return known
+}

@@ -1,7 +1,8 @@
-package cli
+package workdir
 
 import (
 	"context"
+	"io"
 	"strings"
 	"time"
 
@@ -11,13 +12,22 @@ import (
 	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/event"
+	"belay/internal/plan"
 	"belay/internal/provider"
 	"belay/internal/render/progress"
 	"belay/internal/schema"
 )
 
-// steps logs each step that the observer hears of.
-func (l runLog) steps(observer event.Observer) event.Observer {
+// Log names what happens and how long it takes, and never holds a value. Its zero value is silent.
+type Log struct {
+	hclog.Logger
+	// Providers receives the providers' own logs, at ProviderLevel. It may be nil.
+	Providers     io.Writer
+	ProviderLevel string
+}
+
+// steps logs each step, and passes it on to the observer, which may be nil.
+func (l Log) steps(observer event.Observer) event.Observer {
 	if !l.IsDebug() {
 		return observer
 	}
@@ -25,8 +35,14 @@ func (l runLog) steps(observer event.Observer) event.Observer {
 }
 
 type loggedSteps struct {
-	event.Observer
-	log hclog.Logger
+	next event.Observer
+	log  hclog.Logger
+}
+
+func (s loggedSteps) Applying(p *plan.Plan) {
+	if s.next != nil {
+		s.next.Applying(p)
+	}
 }
 
 func (s loggedSteps) Observe(e event.Event) {
@@ -38,11 +54,13 @@ func (s loggedSteps) Observe(e event.Event) {
 		s.log.Debug(step+" ended", "object", e.Addr.String(), "failed", e.Phase == event.Errored, "took", e.Elapsed)
 	case event.Printed:
 	}
-	s.Observer.Observe(e)
+	if s.next != nil {
+		s.next.Observe(e)
+	}
 }
 
 // calls logs the start of each provider, and the calls that can take long.
-func (l runLog) calls(source provider.Source) provider.Source {
+func (l Log) calls(source provider.Source) provider.Source {
 	if !l.IsDebug() {
 		return source
 	}

@@ -1,9 +1,10 @@
-package cli
+package backend
 
 import (
 	"bytes"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -36,6 +37,32 @@ func (e exposure) within(name []byte) exposure {
 		return max(e, showAddress)
 	}
 	return e
+}
+
+// Masker hides credentials in the files that diagnostics quote. Its zero value
+// is ready, and is safe for concurrent use.
+type Masker struct {
+	mu    sync.Mutex
+	files map[string]maskedFile
+}
+
+type maskedFile struct{ given, masked []byte }
+
+// Mask returns a file's text without its credentials. Neither text may be changed afterwards.
+// It lexes a file again only if the text is another, as each line of a console is.
+func (m *Masker) Mask(name string, text []byte) []byte {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	file := m.files[name]
+	if bytes.Equal(file.given, text) {
+		return file.masked
+	}
+	if m.files == nil {
+		m.files = map[string]maskedFile{}
+	}
+	file = maskedFile{given: text, masked: maskCredentials(text)}
+	m.files[name] = file
+	return file.masked
 }
 
 // maskCredentials stars out, byte for byte, the credentials written in module sources and

@@ -22,75 +22,75 @@ func Own(view journal.View) journal.View {
 	return view
 }
 
-// Ledger is a stage's ledger, which keeps outputs in the state whatever the
+// OutputKeeper is a stage's journal, which keeps outputs in the state whatever the
 // engine does. They are written with the engine's own records, so they are
 // durable before any operation, and no kill can come between the two.
-type Ledger struct {
+type OutputKeeper struct {
 	engine.Journal
 	// start makes the kept outputs part of the state as it was found.
 	start func()
 	kept  map[string]state.Output
 }
 
-// Applying returns a ledger that keeps the given secrets.
-func Applying(ledger engine.Journal, secrets Values) *Ledger {
+// Applying returns a journal that keeps the given secrets.
+func Applying(inner engine.Journal, secrets Values) *OutputKeeper {
 	kept := map[string]state.Output{}
 	if len(secrets) > 0 {
 		kept[SecretsOutput] = state.Output{Value: secrets.pack(), Sensitive: true}
 	}
-	return keeping(ledger, ledger.View().State.Summary, kept)
+	return keeping(inner, inner.View().State.Summary, kept)
 }
 
-// Removing returns a ledger that keeps the outputs that are there now.
-func Removing(ledger engine.Journal) *Ledger {
-	found := ledger.View().State.Summary
-	return keeping(ledger, found, found.Outputs)
+// Removing returns a journal that keeps the outputs that are there now.
+func Removing(inner engine.Journal) *OutputKeeper {
+	found := inner.View().State.Summary
+	return keeping(inner, found, found.Outputs)
 }
 
-func keeping(ledger engine.Journal, found state.Summary, kept map[string]state.Output) *Ledger {
-	l := &Ledger{Journal: ledger, kept: kept}
-	l.start = sync.OnceFunc(func() {
+func keeping(inner engine.Journal, found state.Summary, kept map[string]state.Output) *OutputKeeper {
+	k := &OutputKeeper{Journal: inner, kept: kept}
+	k.start = sync.OnceFunc(func() {
 		was, now := found.Outputs[SecretsOutput], kept[SecretsOutput]
 		if was.Sensitive != now.Sensitive || now.Sensitive && !now.Value.RawEquals(was.Value) {
-			ledger.Append(journal.Record{Summary: l.summary(found)})
+			inner.Append(journal.Record{Summary: k.summary(found)})
 		}
 	})
-	return l
+	return k
 }
 
-func (l *Ledger) summary(from state.Summary) *state.Summary {
+func (k *OutputKeeper) summary(from state.Summary) *state.Summary {
 	outputs := map[string]state.Output{}
 	maps.Copy(outputs, from.Outputs)
 	delete(outputs, SecretsOutput)
-	maps.Copy(outputs, l.kept)
+	maps.Copy(outputs, k.kept)
 	from.Outputs = outputs
 	return &from
 }
 
 // View hides SecretsOutput.
-func (l *Ledger) View() journal.View { return Own(l.Journal.View()) }
+func (k *OutputKeeper) View() journal.View { return Own(k.Journal.View()) }
 
 // Append adds the kept outputs to what the engine records. It waits for the
 // engine's first record, since an earlier one would make the plan stale. With no
 // records, it only stores the kept outputs.
-func (l *Ledger) Append(records ...journal.Record) {
-	l.start()
+func (k *OutputKeeper) Append(records ...journal.Record) {
+	k.start()
 	changed := make([]journal.Record, len(records))
 	for i, record := range records {
 		if record.Summary != nil {
-			record.Summary = l.summary(*record.Summary)
+			record.Summary = k.summary(*record.Summary)
 		}
 		changed[i] = record
 	}
 	if len(changed) > 0 {
-		l.Journal.Append(changed...)
+		k.Journal.Append(changed...)
 	}
 }
 
 // Release removes the outputs, and the results of data sources, from a state
 // that has no objects left. A retired stage keeps its own outputs.
-func Release(ledger engine.Journal, task Task) {
-	view := ledger.View()
+func Release(inner engine.Journal, task Task) {
+	view := inner.View()
 	record := journal.Record{Summary: &state.Summary{Outputs: map[string]state.Output{}}}
 	if task == Retire {
 		record.Summary.Outputs = Own(view).State.Outputs
@@ -101,6 +101,6 @@ func Release(ledger engine.Journal, task Task) {
 		}
 	}
 	if len(record.Edits) > 0 || len(record.Summary.Outputs) != len(view.State.Outputs) {
-		ledger.Append(record)
+		inner.Append(record)
 	}
 }

@@ -1,0 +1,52 @@
+package workdir
+
+import (
+	"context"
+
+	"belay/internal/diag"
+	"belay/internal/engine"
+	"belay/internal/provider/redact"
+	"belay/internal/recovery"
+)
+
+// started is an engine for the configuration, with its providers. It must be closed.
+type started struct {
+	engine      *engine.Engine
+	providers   *providers
+	supervisors *supervisors
+}
+
+func (d *Dir) start(ctx context.Context) (*started, diag.List) {
+	o := d.options
+	tree, diags := d.Config(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	settings, more := recovery.Load(o.Dir, d.sources)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	secrets := redact.New(redact.Messages)
+	providers, more := d.findProviders(tree, secrets)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	s := &started{providers: providers, supervisors: d.supervise(providers)}
+	s.engine = engine.New(engine.Options{
+		Config: tree, Providers: s.supervisors.sourceFor, Observer: o.Log.steps(o.Observer), Parallelism: o.Parallelism,
+		Secrets: secrets, Recovery: settings, Workspace: d.workspace, Dir: o.Dir, OriginalDir: o.Cwd,
+	})
+	return s, diags
+}
+
+// withCrashes adds to what the engine said the crashes that were survived meanwhile.
+func (s *started) withCrashes(diags diag.List) diag.List {
+	return append(diags, s.supervisors.crashes()...)
+}
+
+func (s *started) close() {
+	s.engine.Close()
+	s.providers.close()
+}

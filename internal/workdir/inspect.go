@@ -1,0 +1,144 @@
+package workdir
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"belay/internal/addr"
+	"belay/internal/diag"
+	"belay/internal/engine"
+	"belay/internal/install"
+	"belay/internal/plan"
+	"belay/internal/schema"
+	"belay/internal/state"
+)
+
+// What is in this file takes no lock and changes nothing.
+
+// Validate checks the configuration, for any values of the variables. It reads no state.
+func (d *Dir) Validate(ctx context.Context) diag.List {
+	s, diags := d.start(ctx)
+	if diags.HasErrors() {
+		return diags
+	}
+	defer s.close()
+	diags.Add(s.engine.Validate(ctx)...)
+	return s.withCrashes(diags)
+}
+
+// Graph lists what each block of the configuration waits for.
+func (d *Dir) Graph(ctx context.Context) ([]engine.Dependency, diag.List) {
+	s, diags := d.start(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	defer s.close()
+	dependencies, more := s.engine.Graph(ctx)
+	return dependencies, append(diags, more...)
+}
+
+// Console evaluates expressions as the root module sees them. It must be closed.
+type Console struct {
+	Evaluate func(hcl.Expression) (cty.Value, diag.List)
+	Close    func()
+}
+
+// Console gives resources the values in the state, and leaves unset variables unknown. It may
+// return both a console and errors: mistakes elsewhere in the configuration are what one is for.
+func (d *Dir) Console(ctx context.Context) (*Console, diag.List) {
+	view, diags := d.State(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	s, more := d.start(ctx)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	variables, _, more := d.givenVariables(d.tree.Module)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		s.close()
+		return nil, diags
+	}
+	evaluate, more := s.engine.Console(ctx, view, variables)
+	diags.Add(more...)
+	if evaluate == nil {
+		s.close()
+		return nil, diags
+	}
+	return &Console{Evaluate: evaluate, Close: s.close}, diags
+}
+
+// PlanSchemas returns what showing a plan with its configuration needs.
+func (d *Dir) PlanSchemas(ctx context.Context, p *plan.Plan) (schema.Set, diag.List) {
+	s, diags := d.start(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	defer s.close()
+	schemas, more := s.engine.Schemas(ctx, p.Prior)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	// The engine starts no provider that nothing uses, but its block is shown too.
+	for tree := range d.tree.All() {
+		for ref := range tree.Module.Providers {
+			address := tree.Module.ProviderFor(ref.Name)
+			described, problems := s.providers.Schema(ctx, address)
+			if !problems.HasErrors() {
+				schemas[address] = described
+			}
+		}
+	}
+	return schemas, diags
+}
+
+// StateSchemas returns what showing a state needs. It changes the state, to give
+// its providers the names that a plan would.
+func (d *Dir) StateSchemas(ctx context.Context, stored *state.State) (schema.Set, diag.List) {
+	s, diags := d.start(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	defer s.close()
+	stored.UseDefaultHost(s.engine.NamedProviders())
+	schemas, more := s.engine.Schemas(ctx, stored)
+	return schemas, append(diags, more...)
+}
+
+// ProviderSchemas describes every provider that the configuration or the state
+// names. That covers those that are only declared, which a plan never starts.
+func (d *Dir) ProviderSchemas(ctx context.Context) (schema.Set, diag.List) {
+	tree, diags := d.Config(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	view, more := d.State(ctx)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	providers, more := d.findProviders(tree, nil)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	defer providers.close()
+	needs := install.Needs(tree.Requirements())
+	needs.AddState(view.State)
+	schemas := schema.Set{}
+	for _, address := range slices.SortedFunc(maps.Keys(needs), addr.Provider.Compare) {
+		schemas[address], more = providers.Schema(ctx, address)
+		diags.Add(more...)
+		if diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	return schemas, diags
+}

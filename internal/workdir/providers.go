@@ -1,0 +1,138 @@
+package workdir
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"belay/internal/addr"
+	"belay/internal/config"
+	"belay/internal/diag"
+	"belay/internal/install"
+	"belay/internal/lang/funcs"
+	"belay/internal/provider"
+	"belay/internal/provider/redact"
+	"belay/internal/schema"
+	"belay/internal/supervise"
+)
+
+// providerSetup reads the settings that say where providers come from.
+func (d *Dir) providerSetup() (install.Setup, map[addr.Provider]provider.Reattach, diag.List) {
+	o := d.options
+	running, err := provider.ParseReattach(o.getenv("TF_REATTACH_PROVIDERS"))
+	setup := install.Setup{CLI: o.CLIConfig, Unmanaged: slices.Collect(maps.Keys(running))}
+	setup.Unmanaged = slices.AppendSeq(setup.Unmanaged, maps.Keys(o.Providers))
+	return setup, running, slices.Concat(o.CLIConfigProblems, diag.FromError("Invalid TF_REATTACH_PROVIDERS", err))
+}
+
+// providers is the source of a configuration's providers: those that the caller
+// gave, and else the installed ones. Those that it starts run until close.
+type providers struct {
+	given   map[addr.Provider]provider.Source
+	catalog *provider.Catalog
+	// lock is the selection that the catalog follows.
+	lock *install.Lock
+	held *held
+}
+
+func (d *Dir) findProviders(tree *config.Tree, secrets *redact.Set) (*providers, diag.List) {
+	setup, running, diags := d.providerSetup()
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	found, more := d.installed.Providers(tree.Requirements(), setup)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	o := d.options
+	options := provider.CatalogOptions{
+		Executables: map[addr.Provider]provider.Executable{}, Reattach: running, CacheDir: o.CacheDir, Env: o.Environ,
+		BuiltinFunctions: funcs.BuiltinProvider(), RemoteState: d.backends.RemoteState,
+		Log: o.Log.Providers, LogLevel: o.Log.ProviderLevel, Secrets: secrets,
+	}
+	for address, executable := range found.Executables {
+		options.Executables[address] = provider.Executable(executable)
+		o.Log.Info("found provider", "provider", address.String(), "path", executable.Path)
+	}
+	catalog := provider.NewCatalog(options)
+	d.held.catalogs.add(catalog)
+	return &providers{given: o.Providers, catalog: catalog, lock: found.Lock, held: &d.held}, diags
+}
+
+func (p *providers) sourceOf(address addr.Provider) provider.Source {
+	if given := p.given[address]; given != nil {
+		return given
+	}
+	return p.catalog
+}
+
+func (p *providers) Schema(ctx context.Context, address addr.Provider) (*schema.Provider, diag.List) {
+	return p.sourceOf(address).Schema(ctx, address)
+}
+
+func (p *providers) Start(ctx context.Context, address addr.Provider) (provider.Provider, diag.List) {
+	return p.sourceOf(address).Start(ctx, address)
+}
+
+func (p *providers) close() {
+	p.catalog.Close()
+	p.held.catalogs.remove(p.catalog)
+}
+
+// supervisors gives each provider configuration its supervised source. All that are not mocked share one.
+type supervisors struct {
+	providers provider.Source
+	mock      func(addr.ProviderConfig, provider.Source) provider.Source
+	log       Log
+	options   supervise.Options
+	common    *supervise.Supervisor
+
+	mu       sync.Mutex
+	byConfig map[addr.ProviderConfig]*supervise.Supervisor
+	all      []*supervise.Supervisor
+}
+
+func (d *Dir) supervise(providers provider.Source) *supervisors {
+	s := &supervisors{
+		providers: providers, mock: d.options.Mock, log: d.options.Log, options: supervise.Options{DumpDir: d.DataDir()},
+		byConfig: map[addr.ProviderConfig]*supervise.Supervisor{},
+	}
+	s.common = s.add(providers)
+	return s
+}
+
+func (s *supervisors) add(source provider.Source) *supervise.Supervisor {
+	supervisor := supervise.New(s.log.calls(source), s.options)
+	s.all = append(s.all, supervisor)
+	return supervisor
+}
+
+// sourceFor is a pool.Sources.
+func (s *supervisors) sourceFor(config addr.ProviderConfig) provider.Source {
+	if s.mock == nil {
+		return s.common
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known := s.byConfig[config]; known != nil {
+		return known
+	}
+	supervisor := s.common
+	if mock := s.mock(config, s.providers); mock != nil {
+		supervisor = s.add(mock)
+	}
+	s.byConfig[config] = supervisor
+	return supervisor
+}
+
+// crashes warns of each distinct crash since it was last called.
+func (s *supervisors) crashes() (diags diag.List) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, supervisor := range s.all {
+		diags.Add(supervisor.Report()...)
+	}
+	return diags
+}

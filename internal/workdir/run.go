@@ -1,0 +1,140 @@
+package workdir
+
+import (
+	"context"
+	"slices"
+
+	"belay/internal/addr"
+	"belay/internal/config"
+	"belay/internal/diag"
+	"belay/internal/engine"
+	"belay/internal/plan"
+	"belay/internal/plan/tidy"
+	"belay/internal/schema"
+	"belay/internal/state"
+)
+
+// Run is a directory that is ready to plan and apply: its configuration is loaded, its variables
+// are known and its state is locked. It may plan and apply any number of times, and must be closed.
+type Run struct {
+	dir       *Dir
+	variables map[string]config.Input
+	session   *Session
+	started   *started
+	// journal is what the engine reads and writes: the session, unless Through has put something between.
+	journal engine.Journal
+	before  *state.State
+}
+
+// Begin returns a run, or errors.
+func (d *Dir) Begin(ctx context.Context) (*Run, diag.List) {
+	prepare := d.prepare
+	if d.options.Saved != nil {
+		prepare = d.prepareSaved
+	}
+	variables, diags := prepare(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	session, more := d.Lock(ctx)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	started, more := d.start(ctx)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, append(diags, session.Close(ctx, true)...)
+	}
+	return &Run{dir: d, variables: variables, session: session, started: started, journal: session, before: session.View().State}, diags
+}
+
+// prepare does all that may ask a question, so that no lock is held meanwhile. It returns the variables.
+func (d *Dir) prepare(ctx context.Context) (map[string]config.Input, diag.List) {
+	tree, diags := d.Config(ctx)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	// Before any question, so that nobody answers it only to be told to run init.
+	_, more := d.Backend(ctx)
+	diags.Add(more...)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	variables, more := d.variables(ctx, tree.Module)
+	return variables, append(diags, more...)
+}
+
+// Close ends the providers, stores the state and frees the lock. The history says whether the run failed.
+// Do not defer it: after a panic operations are still running, and Dir.Abandon is what ends those.
+func (r *Run) Close(ctx context.Context, failed bool) diag.List {
+	r.started.close()
+	return append(r.started.supervisors.crashes(), r.session.Close(ctx, failed)...)
+}
+
+// Session is the locked state.
+func (r *Run) Session() *Session { return r.session }
+
+// Through returns the same run, reading and writing by way of a journal that wraps its session.
+func (r *Run) Through(journal engine.Journal) *Run {
+	through := *r
+	through.journal = journal
+	return &through
+}
+
+// Before is the state as it was when the lock was taken.
+func (r *Run) Before() *state.State { return r.before }
+
+// State returns a copy of the state as it is now. It works after Close too.
+func (r *Run) State() *state.State { return r.journal.View().State }
+
+// Plan works out what an apply would do. With errors, the plan is nil or partial.
+// Unless the options have variables, it uses the run's.
+func (r *Run) Plan(ctx context.Context, options engine.PlanOptions) (*plan.Plan, diag.List) {
+	if options.Mode != plan.Destroy {
+		if diags := r.dir.RequireConfig(ctx); diags.HasErrors() {
+			return nil, diags
+		}
+	}
+	if options.Variables == nil {
+		options.Variables = r.variables
+	}
+	p, diags := r.started.engine.Plan(ctx, r.journal.View(), options)
+	return p, r.started.withCrashes(diags)
+}
+
+// Schemas returns what showing a plan needs.
+func (r *Run) Schemas(ctx context.Context, p *plan.Plan) (schema.Set, diag.List) {
+	return r.started.engine.Schemas(ctx, p.Prior)
+}
+
+// Apply carries out a plan, and counts what it did. The work is stored once Close has succeeded.
+// Unless the options have variables, it uses the run's.
+func (r *Run) Apply(ctx context.Context, p *plan.Plan, options engine.ApplyOptions) (plan.Counts, diag.List) {
+	if options.Variables == nil {
+		options.Variables = r.variables
+	}
+	counts, diags := r.started.engine.Apply(ctx, p, r.journal, options)
+	return counts, r.started.withCrashes(diags)
+}
+
+// Import puts an existing object into the state at once, with no plan.
+func (r *Run) Import(ctx context.Context, instance addr.Instance, id string) diag.List {
+	diags := r.started.engine.Import(ctx, r.journal, engine.ImportOptions{Addr: instance, ID: id, Variables: r.variables})
+	return r.started.withCrashes(diags)
+}
+
+// Leftovers lists the blocks that this run has made unnecessary. Those that were
+// so before are left out, since people keep some on purpose.
+func (r *Run) Leftovers() []tidy.Leftover {
+	files := r.dir.sources.Snapshot()
+	now := tidy.Leftovers(r.dir.tree, files, r.State())
+	if len(now) == 0 {
+		return nil
+	}
+	old := map[tidy.Leftover]bool{}
+	for _, leftover := range tidy.Leftovers(r.dir.tree, files, r.before) {
+		old[leftover] = true
+	}
+	return slices.DeleteFunc(now, func(leftover tidy.Leftover) bool { return old[leftover] })
+}
