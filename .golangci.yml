@@ -229,6 +229,10 @@ linters:
           deny: [{pkg: belay/internal/engine/, desc: "the engine is used through its front"}]
           allow: [belay/internal/engine/pool]
 
+        journal/cli:
+          files: ["**/internal/cli/**", "!$test"]
+          deny: [{pkg: belay/internal/journal, desc: "the command line leaves records to workdir"}]
+
         testing:
           files: ["!$test", "!**/internal/testing/**", "!**/e2e/**", "!**/bench/**"]
           deny: [{pkg: belay/internal/testing, desc: "test support stays out of the product"}]
