@@ -51,7 +51,7 @@ func (c Copied) Retire(ctx context.Context) diag.List {
 		return append(diags, s.Close(ctx)...)
 	}
 	for _, doubt := range view.Doubts {
-		s.Append(journal.Record{Outcome: &journal.Outcome{Intent: doubt.ID, Result: journal.Failed}})
+		s.Append(journal.Forgotten(doubt))
 	}
 	s.Append(journal.Record{Edits: state.Diff(view.State, empty), Summary: &empty.Summary})
 	return append(diags, s.Close(ctx)...)
