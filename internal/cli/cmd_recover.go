@@ -10,6 +10,7 @@ import (
 	"belay/internal/diag"
 	"belay/internal/plan"
 	"belay/internal/recovery"
+	"belay/internal/render"
 	"belay/internal/workdir"
 )
 
@@ -81,7 +82,7 @@ func (a *app) recoverWithID(ctx context.Context, instance addr.Instance, id stri
 	if !stored {
 		return
 	}
-	a.say("Adopted %s as %s.", printable(id), instance)
+	a.say("Adopted %s as %s.", render.Printable(id), instance)
 	if tainted {
 		a.say("Its create did not finish, so it is tainted, and the next apply replaces it.")
 	}
@@ -154,9 +155,9 @@ func describeDoubt(weighed workdir.Doubt) doubtJSON {
 
 func (d doubtJSON) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s begun at %s\n", printable(d.Address), d.Operation, plan.Moment(d.Began))
+	fmt.Fprintf(&text, "%s: %s begun at %s\n", render.Printable(d.Address), d.Operation, plan.Moment(d.Began))
 	for _, line := range append(d.Evidence, strings.Split(d.next, "\n")...) {
-		text.WriteString("  " + printable(line) + "\n")
+		text.WriteString("  " + render.Printable(line) + "\n")
 	}
 	return text.String()
 }

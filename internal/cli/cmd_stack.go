@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"belay/internal/cli/stackview"
 	"belay/internal/config"
 	"belay/internal/diag"
 	"belay/internal/stack"
@@ -124,12 +125,12 @@ func (a *app) surveyStack(ctx context.Context, flags *stackFlags) *stack.Run {
 		return nil
 	}
 	a.flush()
-	console := newStageConsole(a, loaded)
-	workers, err := a.newWorkers(loaded, console, flags.passed)
+	screen := a.newScreen(loaded)
+	workers, err := a.newWorkers(loaded, screen, flags.passed)
 	if !a.ok(diag.FromError("Cannot run the stages", err)) {
 		return nil
 	}
-	run.Worker, run.Notify = workers.Do, console.Diagnostics
+	run.Worker, run.Notify = workers.Do, screen.Diagnostics
 	if !run.Survey(ctx) {
 		a.failed = true
 		return nil
@@ -137,8 +138,21 @@ func (a *app) surveyStack(ctx context.Context, flags *stackFlags) *stack.Run {
 	return run
 }
 
+func (a *app) newScreen(loaded *stack.Stack) *stackview.Screen {
+	terminal := stackview.Terminal{Out: a.stdout, Err: a.stderr, JSON: a.stream, Diagnostics: a.view().Diagnostics}
+	if a.dataOnStdout {
+		terminal.Out = a.stderr
+	}
+	terminal.Confirm = func(ctx context.Context, question worker.Question) bool {
+		defer a.flush()
+		return a.confirm(ctx, question.Text, question.Explanation, "-auto-approve")
+	}
+	look := a.renderOptions(a.stdout.w, a.stderr)
+	return stackview.NewScreen(terminal, worker.Look{Color: look.Color, Width: look.Width}, loaded.Stages)
+}
+
 // newWorkers runs this program again for each job, with the flags that are passed on.
-func (a *app) newWorkers(loaded *stack.Stack, console *stageConsole, flags []string) (*worker.Pool, error) {
+func (a *app) newWorkers(loaded *stack.Stack, screen *stackview.Screen, flags []string) (*worker.Pool, error) {
 	program, err := os.Executable()
 	dir, dirErr := os.Getwd()
 	command := func(stageDir string) *exec.Cmd {
@@ -148,8 +162,7 @@ func (a *app) newWorkers(loaded *stack.Stack, console *stageConsole, flags []str
 		return cmd
 	}
 	workers := worker.NewPool(loaded.Stages, worker.Options{
-		Dir: dir, DataDir: os.Getenv("TF_DATA_DIR"), Command: command, Console: console,
-		Look: worker.Look{Color: console.look.Color, Width: console.look.Width},
+		Dir: dir, DataDir: os.Getenv("TF_DATA_DIR"), Command: command, Console: screen, Look: screen.Look(),
 	})
 	a.onAbandon(workers.Abandon)
 	return workers, errors.Join(err, dirErr)
@@ -211,5 +224,16 @@ func (c *stackRunCommand) run(ctx context.Context, a *app, _ []string) {
 	}
 	if c.detailedExitCode && slices.ContainsFunc(results, func(r *stack.Result) bool { return r.Changes || r.Due || r.Outcome == stack.Waiting }) {
 		a.code = exitChanges
+	}
+}
+
+func (a *app) showStackResults(task stack.Task, run *stack.Run, results []*stack.Result) {
+	if a.stream {
+		a.ok(diag.FromError("Cannot write JSON", stackview.WriteResultMessages(a.stdout, results)))
+		return
+	}
+	stackview.WriteResults(a.stdout, task, results, a.failed)
+	for _, hint := range stackview.NextSteps(task, run, results) {
+		a.hint("%s", hint)
 	}
 }

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"belay/internal/cli/stackview"
 	"belay/internal/diag"
 	"belay/internal/render/jsonview"
-	"belay/internal/stack"
 	"belay/internal/state"
 )
 
@@ -68,62 +65,17 @@ type stackStatusCommand struct {
 	json bool
 }
 
-// stackStatus is what "stack status -json" prints.
-type stackStatus struct {
-	FormatVersion string        `json:"format_version"`
-	Stages        []stageStatus `json:"stages"`
-	Waves         [][]string    `json:"waves"`
-}
-
-type stageStatus struct {
-	Name        string          `json:"name"`
-	Source      string          `json:"source"`
-	State       string          `json:"state"`
-	Needs       []string        `json:"needs"`
-	RetireAfter []string        `json:"retire_after"`
-	Condition   stack.Condition `json:"condition"`
-	Objects     int             `json:"objects"`
-	Doubts      int             `json:"doubts"`
-	Next        stack.Task      `json:"next"`
-	WaitsFor    []string        `json:"waits_for"`
-}
-
-const noNextStep = "none"
-
 func (c *stackStatusCommand) run(ctx context.Context, a *app, _ []string) {
 	run := a.surveyStack(ctx, &c.stackFlags)
 	if run == nil {
 		return
 	}
-	status, steps := stackStatus{FormatVersion: "1.0"}, run.Situation.Steps(run.Stack)
-	for _, stage := range run.Selected() {
-		facts, step, condition := run.Situation[stage], steps[stage], run.Situation.Condition(stage)
-		if step.Task == "" || step.Task == stack.Apply && condition == stack.Complete {
-			step = stack.Step{Task: noNextStep}
-		}
-		status.Stages = append(status.Stages, stageStatus{
-			Name: stage.Name, Source: stage.Source, State: run.Modules[stage].Location,
-			Needs: stack.Names(stage.Needs), RetireAfter: stack.Names(stage.RetireAfter),
-			Condition: condition, Objects: facts.Objects, Doubts: facts.Doubts, Next: step.Task, WaitsFor: stack.Names(step.WaitsFor),
-		})
-	}
-	for _, wave := range run.Stack.Waves() {
-		status.Waves = append(status.Waves, stack.Names(wave))
-	}
+	status := stackview.StatusOf(run)
 	if c.json {
 		a.printJSON(status)
 		return
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "STAGE\tCONDITION\tOBJECTS\tIN DOUBT\tNEXT")
-	for _, s := range status.Stages {
-		next := string(s.Next)
-		if len(s.WaitsFor) > 0 {
-			next += ", after " + strings.Join(s.WaitsFor, ", ")
-		}
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\n", s.Name, s.Condition, s.Objects, s.Doubts, next)
-	}
-	table.Flush()
+	status.Write(a.stdout)
 }
 
 type stackOutputCommand struct {
