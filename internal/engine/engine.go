@@ -40,6 +40,8 @@ type Options struct {
 	Dir string
 	// OriginalDir is where the command was started: path.cwd.
 	OriginalDir string
+	// Environ is what provisioners inherit.
+	Environ []string
 }
 
 // The engine's callers need not know its parts.
@@ -143,7 +145,7 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, log Journal, options A
 	if diags := e.prepare(ctx, p.Prior); diags.HasErrors() {
 		return plan.Counts{}, diags
 	}
-	setup := applier.Setup{Walk: e.setup(e.blueprint), Recovery: e.options.Recovery, Removals: e.removals, Starting: e.options.Observer.Applying}
+	setup := applier.Setup{Walk: e.setup(e.blueprint), Recovery: e.options.Recovery, Removals: e.removals, Environ: e.options.Environ, Starting: e.options.Observer.Applying}
 	return applier.Apply(ctx, setup, p, view, log, options)
 }
 

@@ -29,7 +29,7 @@ type Options struct {
 	// Cwd is path.cwd: where the command was typed. It is Dir if empty.
 	Cwd string
 	// Environ is the environment, as NAME=VALUE. It sets variables, the workspace and the
-	// data directory, and it is what backends read and installed providers inherit.
+	// data directory, and it is what backends read, and what installed providers and provisioners inherit.
 	Environ []string
 	// DataSubdir keeps what init sets up in a part of the data directory, apart
 	// from that of others who use this root module. The selected workspace is shared.

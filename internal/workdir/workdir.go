@@ -12,6 +12,9 @@
 //
 // Every call returns its diagnostics, and the warnings of a part come from the call that loads it. The
 // package prints nothing, and knows only what is in [Options], so one process can hold many directories.
+//
+// Below it, some things still come from the process. Providers and provisioners start in its working directory. The
+// AWS and PostgreSQL libraries, git and downloads read its environment, and so does "~" in a path. IDs are random.
 package workdir
 
 import (

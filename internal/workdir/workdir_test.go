@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -299,4 +300,18 @@ func TestAbandonStoresTheWorkAndFreesTheLock(t *testing.T) {
 	}
 	w.destroy()
 	w.holds(w.cloud)
+}
+
+func TestProvisionersInheritTheGivenEnvironment(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the command is for sh")
+	}
+	w := newWorld(t, `
+resource "terraform_data" "o" {
+  provisioner "local-exec" { command = "test \"$GIVEN/$PROCESS\" = yes/" }
+}`)
+	t.Setenv("PROCESS", "yes")
+	options := w.options()
+	options.Environ = []string{"GIVEN=yes"}
+	w.must(w.apply(options))
 }

@@ -42,6 +42,8 @@ type Setup struct {
 	Walk     walk.Setup
 	Recovery *recovery.Settings
 	Removals plan.Removed
+	// Environ is what provisioners inherit.
+	Environ []string
 	// Starting hears that the plan has been laid out, and is about to be carried out.
 	Starting func(*plan.Plan)
 }

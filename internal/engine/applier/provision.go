@@ -108,7 +108,7 @@ func (a *applier) runProvisioner(address addr.Object, provisioner blueprint.Prov
 		show = func(string) {}
 	}
 	began := time.Now()
-	err := localexec.Run(a.walk.Context(), arguments, show)
+	err := localexec.Run(a.walk.Context(), arguments, a.setup.Environ, show)
 	news.Phase, news.Elapsed = event.Finished, time.Since(began)
 	if err != nil {
 		news.Phase = event.Errored

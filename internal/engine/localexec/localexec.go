@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 	"time"
@@ -39,8 +38,8 @@ func (e *FailedError) Error() string {
 }
 
 // Run runs the command that known, unmarked arguments describe, and passes each
-// line of its output to show.
-func Run(ctx context.Context, arguments cty.Value, show func(line string)) error {
+// line of its output to show. The command inherits environ.
+func Run(ctx context.Context, arguments cty.Value, environ []string, show func(line string)) error {
 	command := text(arguments.GetAttr("command"))
 	if command == "" {
 		return errors.New("the command must not be empty")
@@ -53,7 +52,7 @@ func Run(ctx context.Context, arguments cty.Value, show func(line string)) error
 	}
 	output := &lines{show: show}
 	process := exec.CommandContext(ctx, argv[0], argv[1:]...) //nolint:gosec // Running the user's command is the job.
-	process.Dir, process.Env = text(arguments.GetAttr("working_dir")), environment(arguments.GetAttr("environment"))
+	process.Dir, process.Env = text(arguments.GetAttr("working_dir")), environment(environ, arguments.GetAttr("environment"))
 	process.Stdout, process.Stderr, process.WaitDelay = output, output, lingerLimit
 	err := process.Run()
 	output.flush()
@@ -91,8 +90,9 @@ func interpreter(given cty.Value) []string {
 	return []string{"/bin/sh", "-c"}
 }
 
-func environment(given cty.Value) []string {
-	environ := os.Environ()
+func environment(inherited []string, given cty.Value) []string {
+	// Given nil, the command would inherit this process's.
+	environ := append([]string{}, inherited...)
 	if !given.IsNull() {
 		for name, value := range given.AsValueMap() {
 			if !value.IsNull() {
