@@ -106,7 +106,11 @@ func decoding(check func(args []cty.Value) error) shortcut {
 		if err != nil {
 			return cty.NilVal, err
 		}
-		return document, number.Check(document)
+		source, _ := args[0].Unmark()
+		if !present(source) {
+			return document, nil
+		}
+		return number.Decoded(document, source.AsString())
 	}
 }
 

@@ -14,7 +14,7 @@ func TestNumbersPastTheLimitAreRefused(t *testing.T) {
 		`tonumber("1e90000000")`, `tonumber("-1e-90000000")`, `tonumber(sensitive("1e10001"))`, `abs("1e90000000")`, `range("1e90000000")`,
 		`"1e90000000" + 1`, `"1e90000000" % 7`, `-"1e90000000"`, `1e9999 * 1e9999`, `1e-9999 / 1e9999`, `sum([1, "1e90000000"])`, `sum([1e10000, 1e10000])`,
 		`format("%d", "1e90000000")`, `format("%% %s %[1]g", "1e-90000000")`, `formatlist("%s %f", "a", ["1", "1e90000000"])`,
-		`jsondecode("{\"a\": [1e90000000]}")`, `yamldecode("a: [1e90000000]")`, `lookup(tomap({ a = 1 }), "b", "1e90000000")`,
+		`jsondecode("{\"a\": [1e90000000]}").a[0] + 1`, `abs(yamldecode("a: [1e90000000]").a[0])`, `lookup(tomap({ a = 1 }), "b", "1e90000000")`,
 		`templatestring("$${1e90000000}", {})`, `templatestring("a$${n * n}", { n = 1e9999 })`,
 		`parseint(format("1%020000d", 0), 10)`,
 	} {
@@ -41,5 +41,15 @@ func TestNumbersWithinTheLimitAndTextAreLeftAlone(t *testing.T) {
 		`format("%v", "12e45678")`:       `"12e45678"`,
 		`jsondecode("\"12e45678\"")`:     `"12e45678"`,
 		`can(tonumber("12e45678"))`:      `true`,
+	})
+}
+
+func TestDocumentsMayHoldNumbersPastTheLimit(t *testing.T) {
+	newScope(t, funcs.Options{}).expect(map[string]string{
+		`yamldecode("a: 12e45678\nb: 1").b`:                     `1`,
+		`length(jsonencode(yamldecode("a: 12e45678")))`:         `45686`,
+		`yamldecode("a: [1e90000000]").a[0]`:                    `"1e90000000"`,
+		`jsondecode("[-1.5e-90000000]")[0]`:                     `"-1.5e-90000000"`,
+		`issensitive(jsondecode(sensitive("[1e90000000]"))[0])`: `true`,
 	})
 }
