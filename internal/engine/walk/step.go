@@ -7,6 +7,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/event"
+	"belay/internal/provider/redact"
 )
 
 // EndStep announces the end of a step, with the object as it then is.
@@ -39,8 +40,18 @@ func identify(value cty.Value) (key, id string) {
 			continue
 		}
 		if text := value.GetAttr(name); text.Type() == cty.String && !text.IsMarked() && text.IsKnown() && !text.IsNull() {
-			return name, text.AsString()
+			return name, conceal(text.AsString(), value)
 		}
 	}
 	return "", ""
+}
+
+// conceal takes an object's own secrets out of its ID, which a provider may have made from them.
+func conceal(id string, object cty.Value) string {
+	if !object.ContainsMarked() {
+		return id
+	}
+	secrets := redact.New(redact.IDs)
+	secrets.AddMarked(object)
+	return secrets.Mask(id)
 }
