@@ -58,15 +58,26 @@ func EncodeRecord(record Record) (json.RawMessage, error) {
 }
 
 // EncodeReadable is EncodeRecord, but refuses a record whose objects or summary would not read back.
-func EncodeReadable(decoder *state.Decoder, record Record) (json.RawMessage, error) {
+func EncodeReadable(screen *state.Screen, record Record) (json.RawMessage, error) {
 	stored, err := storeRecord(record)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := stored.load(decoder); err != nil {
-		return nil, err
+	if !record.passes(screen) {
+		if _, err := stored.load(state.NewDecoder()); err != nil {
+			return nil, err
+		}
 	}
 	return stored.encode()
+}
+
+// passes reports whether a record is sure to read back.
+func (r Record) passes(screen *state.Screen) bool {
+	fails := func(edit state.Edit) bool { return !screen.Passes(edit) }
+	if i := r.Intent; i != nil && (fails(state.Edit{Addr: i.Addr, Object: i.Planned}) || fails(state.Edit{Addr: i.Addr, Object: i.Known})) {
+		return false
+	}
+	return r.Summary == nil && !slices.ContainsFunc(r.Edits, fails)
 }
 
 func storeRecord(record Record) (recordJSON, error) {

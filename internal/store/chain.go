@@ -277,7 +277,7 @@ func (c *chain) prepare(next *state.State) (nextSnapshot, error) {
 // verify refuses a snapshot that no run could read, which leaves the last one and
 // its journal in force. One that only reads back otherwise is better stored than not.
 func (c *chain) verify(next snapshot) error {
-	err := next.verify()
+	err := next.state.VerifyChanges(next.data, c.snapshot, state.NewScreen())
 	if errors.Is(err, state.ErrInexact) {
 		if !c.inexact {
 			c.notify(diag.Warningf(nil, "The state is not stored exactly", "In %s, %s. It is stored all the same.", c.site.location, err).

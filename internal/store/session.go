@@ -48,8 +48,8 @@ type Session struct {
 	chronicle *chronicle
 	existed   bool
 
-	// checkers holds the decoders that read each record back before it is accepted.
-	checkers sync.Pool
+	// screens holds what checks each record before it is accepted.
+	screens sync.Pool
 
 	mu      sync.Mutex
 	ledger  *journal.Ledger
@@ -99,8 +99,8 @@ func open(ctx context.Context, backend Backend, options Options, accept toleranc
 	}
 	site.refuge = &fileLog{path: options.ErroredPath + "." + site.fileName("journal")}
 	s := &Session{
-		checkers: sync.Pool{New: func() any { return state.NewDecoder() }},
-		site:     site, options: options, touches: journal.Touches{}, flushed: make(chan struct{}),
+		screens: sync.Pool{New: func() any { return state.NewScreen() }},
+		site:    site, options: options, touches: journal.Touches{}, flushed: make(chan struct{}),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{}),
 	}
 	var tookOver bool
@@ -172,9 +172,9 @@ func (s *Session) Append(records ...journal.Record) {
 
 // encode refuses a record that does not read back, since it would keep every later run from the whole journal.
 func (s *Session) encode(record journal.Record) (json.RawMessage, error) {
-	decoder := s.checkers.Get().(*state.Decoder)
-	defer s.checkers.Put(decoder)
-	return journal.EncodeReadable(decoder, record)
+	screen := s.screens.Get().(*state.Screen)
+	defer s.screens.Put(screen)
+	return journal.EncodeReadable(screen, record)
 }
 
 func (s *Session) accept(record pendingRecord) {

@@ -39,9 +39,6 @@ func readSnapshot(path string) (snapshot, error) {
 	return decodeSnapshot(data)
 }
 
-// verify checks that the bytes read back as the state.
-func (s snapshot) verify() error { return s.state.Verify(s.data) }
-
 // anchor is the name that a journal has for the snapshot.
 func (s snapshot) anchor() journal.Anchor {
 	return journal.Anchor{Lineage: s.state.Lineage, Serial: s.state.Serial, Hash: journal.Hash(s.data)}
