@@ -234,7 +234,7 @@ linters:
           deny: [{pkg: belay/internal/journal, desc: "the command line leaves records to workdir"}]
 
         testing:
-          files: ["!$test", "!**/internal/testing/**", "!**/e2e/**", "!**/bench/**"]
+          files: ["!$test", "!**/internal/testing/**", "!**/e2e/**", "!**/bench/**", "!**/sweep/**"]
           deny: [{pkg: belay/internal/testing, desc: "test support stays out of the product"}]
         clean-room:
           deny:

@@ -66,10 +66,15 @@ func Provider(t testing.TB, source string) string {
 // Append a Server's Env to it.
 func Env(t testing.TB) []string {
 	t.Helper()
+	return EnvAt(Require(t))
+}
+
+// EnvAt is Env for a program that is not a test, given the lab's directory.
+func EnvAt(dir string) []string {
 	env := slices.DeleteFunc(os.Environ(), leadsOutside)
 	return append(env,
-		"PATH="+filepath.Join(Require(t), "bin")+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"TF_CLI_CONFIG_FILE="+CLIConfig(t),
+		"PATH="+filepath.Join(dir, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"),
+		"TF_CLI_CONFIG_FILE="+filepath.Join(dir, "cli.tfrc"),
 		"CHECKPOINT_DISABLE=1",
 		"AWS_EC2_METADATA_DISABLED=true",
 		"AWS_CONFIG_FILE="+os.DevNull,
