@@ -107,9 +107,9 @@ func (w *workspace) explain(err error) error {
 		return fmt.Errorf("%w: %w", plain, errNoTable)
 	case code == "42501":
 		return fmt.Errorf("%w: %w", plain, store.ErrUnsupported)
-	// Broken connections, aborted transactions and shutdowns; too many clients; and races to create a table.
+	// Broken connections, aborted transactions and shutdowns; too many clients; a pinned session that idled out; and races to create a table.
 	case strings.HasPrefix(code, "08"), strings.HasPrefix(code, "40"), strings.HasPrefix(code, "57"),
-		slices.Contains([]string{"53300", "23505", "42P06", "42P07", "42710"}, code):
+		slices.Contains([]string{"53300", "25P03", "23505", "42P06", "42P07", "42710"}, code):
 		return store.TransientError{Err: plain}
 	}
 	return plain
