@@ -148,9 +148,10 @@ func (r recordJSON) check() error {
 func storable(at time.Time) bool { return at.UTC().Year() >= 0 && at.UTC().Year() <= 9999 }
 
 func storeIntent(intent *Intent) (*intentJSON, error) {
-	stored := &intentJSON{ID: intent.ID, Operation: intent.Operation, At: intent.At.UTC(), Provisioners: intent.Provisioners}
+	stored := &intentJSON{ID: intent.ID, Operation: intent.Operation, At: intent.At.UTC()}
 	stored.Again, stored.Sighting = intent.Again.UTC(), intent.Sighting
-	stored.Unready = intent.Unready
+	// Belay 0.1.0 skips "unready", but taints what it adopts if "provisioners" is set.
+	stored.Unready, stored.Provisioners = intent.Unready, intent.Provisioners || intent.Unready
 	if intent.mayDepose() && intent.SetAside != Unrecorded {
 		stored.SetAside = &intent.SetAside
 	}
@@ -163,7 +164,8 @@ func storeIntent(intent *Intent) (*intentJSON, error) {
 }
 
 func (i *intentJSON) load(decoder *state.Decoder) (*Intent, error) {
-	intent := &Intent{ID: i.ID, Operation: i.Operation, At: i.At, Provisioners: i.Provisioners, Again: i.Again, Sighting: i.Sighting, Unready: i.Unready}
+	intent := &Intent{ID: i.ID, Operation: i.Operation, At: i.At, Again: i.Again, Sighting: i.Sighting}
+	intent.Unready, intent.Provisioners = i.Unready, i.Provisioners && !i.Unready
 	var err error
 	intent.Addr, intent.Planned, err = loadObject(decoder, i.Planned)
 	if err == nil && i.Known != nil {

@@ -53,3 +53,17 @@ func TestPutBack(t *testing.T) {
 		}
 	}
 }
+
+// Belay 0.1.0 skips "unready", and taints what it adopts only for "provisioners".
+func TestAnUnreadyIntentIsTaintedByOlderReadersToo(t *testing.T) {
+	unready := fakestore.Intent("a")
+	unready.Intent.Unready = true
+	encoded, err := journal.EncodeRecord(unready)
+	if err != nil || !bytes.Contains(encoded, []byte(`"provisioners":true`)) {
+		t.Errorf("encoded as %s, %v", encoded, err)
+	}
+	record, err := journal.DecodeRecord(state.NewDecoder(), encoded)
+	if err != nil || !record.Intent.Unready || record.Intent.Provisioners {
+		t.Errorf("decoded as %+v, %v", record.Intent, err)
+	}
+}
