@@ -146,7 +146,7 @@ func (c *contender) takeOver(ctx context.Context, locker Locker, holder Holder, 
 	if err != nil {
 		return err
 	}
-	if weakness != nil { // nothing here could fence the holder out
+	if weakness != nil && !weakness.Tolerated { // nothing here could fence the holder out
 		holder.Lease = Lease{}
 		return &HeldError{holder}
 	}

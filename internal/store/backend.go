@@ -61,7 +61,11 @@ type Traits struct {
 }
 
 // Weakness is what a store cannot guarantee.
-type Weakness struct{ Cause, Remedy string }
+type Weakness struct {
+	Cause, Remedy string
+	// Tolerated says that the store's unfinished journal is safe to continue all the same.
+	Tolerated bool
+}
 
 // Cell is a value that is replaced whole.
 type Cell interface {

@@ -78,11 +78,16 @@ func (c *chain) choose(ctx context.Context) error {
 	if err != nil || c.weak {
 		return err
 	}
+	if weakness != nil && weakness.Tolerated {
+		c.notify(diag.Warningf(nil, "The journal cannot be cleaned up", "%s has an unfinished journal, which has to stay there, but %s.", c.site.location, weakness.Cause).
+			WithFix("%s", weakness.Remedy))
+		weakness = nil
+	}
 	if c.site.hidden && weakness == nil {
-		weakness = &Weakness{"these credentials cannot read it", "Allow them to read the journal."}
+		weakness = &Weakness{Cause: "these credentials cannot read it", Remedy: "Allow them to read the journal."}
 	}
 	if c.site.nearby != nil && c.log == c.site.nearby && weakness == nil {
-		weakness = &Weakness{"an earlier run left its journal on this machine", "The next run after a clean one uses the backend again."}
+		weakness = &Weakness{Cause: "an earlier run left its journal on this machine", Remedy: "The next run after a clean one uses the backend again."}
 	}
 	if weakness == nil {
 		return nil

@@ -87,6 +87,9 @@ func TestJournalDoesNotGrowWithoutTheRightToDelete(t *testing.T) {
 		return r.Method == http.MethodDelete || r.Method == http.MethodPost
 	}))
 	r.apply("b") // a journal that was begun in the bucket is finished there
+	if r.noticed("s3:DeleteObject") != 1 {
+		t.Error("the run that finished the journal did not report the missing right once")
+	}
 	before := server.Keys()
 	r.apply("c")
 	if r.noticed("s3:DeleteObject") != 1 {

@@ -38,7 +38,12 @@ func (w *workspace) Probe(ctx context.Context) (*store.Weakness, error) {
 			Remedy: "Use a server that does. Until then, note that use_lockfile depends on them too, and dynamodb_table does not.",
 		}, nil
 	case errors.Is(err, errNoDelete):
-		return &store.Weakness{Cause: errNoDelete.Error(), Remedy: fmt.Sprintf("Allow s3:DeleteObject on %s.", beside)}, nil
+		// A journal that was begun in the bucket can be finished only there.
+		unfinished, err := store.HoldsWork(ctx, log{w})
+		if err != nil {
+			return nil, err
+		}
+		return &store.Weakness{Cause: errNoDelete.Error(), Remedy: fmt.Sprintf("Allow s3:DeleteObject on %s.", beside), Tolerated: unfinished}, nil
 	}
 	w.proven.Store(err == nil)
 	return nil, err
@@ -93,11 +98,6 @@ func (w *workspace) probeJournal(ctx context.Context) error {
 	}
 	err := w.remove(ctx, log{w}.prefix()+"probe", "")
 	if !errors.Is(err, store.ErrUnsupported) {
-		return err
-	}
-	// A journal that was begun in the bucket can be finished only there.
-	unfinished, err := store.HoldsWork(ctx, log{w})
-	if err != nil || unfinished {
 		return err
 	}
 	return errNoDelete
