@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"belay/internal/diag"
-	"belay/internal/state"
+	"belay/internal/store"
 )
 
 func init() {
@@ -33,5 +33,5 @@ func runStatePull(ctx context.Context, a *app, _ []string) {
 		a.ok(diag.Warningf(nil, "The printed state may be incomplete",
 			"A run stopped while it was trying to %s %s. A state file has no place to say so.", doubt.Operation, doubt.Addr).List())
 	}
-	a.ok(diag.FromError("Cannot write the state", state.Encode(a.stdout, view.State)))
+	a.ok(diag.FromError("Cannot write the state", store.Export(a.stdout, view.State)))
 }

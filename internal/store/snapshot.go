@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"io"
 
 	"belay/internal/journal"
 	"belay/internal/state"
@@ -42,4 +43,24 @@ func readSnapshot(path string) (snapshot, error) {
 // anchor is the name that a journal has for the snapshot.
 func (s snapshot) anchor() journal.Anchor {
 	return journal.Anchor{Lineage: s.state.Lineage, Serial: s.state.Serial, Hash: journal.Hash(s.data)}
+}
+
+// Import reads a state that comes from outside any backend, such as a file that the user names.
+func Import(from io.Reader, name string) (*state.State, error) {
+	data, err := ReadLimited(from, 0, name)
+	if err != nil {
+		return nil, err
+	}
+	decoded, err := decodeSnapshot(data)
+	return decoded.state, err
+}
+
+// Export writes a state for use outside any backend.
+func Export(to io.Writer, s *state.State) error {
+	encoded, err := encodeSnapshot(s)
+	if err != nil {
+		return err
+	}
+	_, err = to.Write(encoded.data)
+	return err
 }

@@ -7,7 +7,6 @@ import (
 
 	"belay/internal/diag"
 	"belay/internal/journal"
-	"belay/internal/state"
 	"belay/internal/store"
 )
 
@@ -35,15 +34,11 @@ func (f StateFile) Read(ctx context.Context) (journal.View, diag.List) {
 }
 
 func decodeState(from io.Reader, name string) (journal.View, diag.List) {
-	var view journal.View
-	data, err := store.ReadLimited(from, 0, name)
-	if err == nil {
-		view.State, err = state.Decode(data)
-	}
+	imported, err := store.Import(from, name)
 	if err != nil {
-		return view, diag.Errorf(nil, "Cannot read the state", "%s does not hold a state: %v.", name, err).List()
+		return journal.View{}, diag.Errorf(nil, "Cannot read the state", "%s does not hold a state: %v.", name, err).List()
 	}
-	return view, nil
+	return journal.View{State: imported}, nil
 }
 
 // Push makes a file the workspace's state. Without force it refuses another lineage, and a state that is not newer.

@@ -1,6 +1,8 @@
 package jsonview
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -143,7 +145,7 @@ func blocksFor(body hcl.Body, name string, ty cty.Type) *expression {
 	var objects []cty.Value
 	for _, block := range content.Blocks {
 		members, written := map[string]cty.Value{}, bodyExpressions(block.Body, element)
-		for _, name := range sortedKeys(written) {
+		for _, name := range slices.Sorted(maps.Keys(written)) {
 			member := written[name].(*expression)
 			out.References = append(out.References, member.References...)
 			if constant = constant && member.Constant != nil; constant {

@@ -176,7 +176,7 @@ func (p *projection) append(out []byte, value cty.Value) ([]byte, error) {
 func members(value cty.Value) iter.Seq2[string, cty.Value] {
 	return func(yield func(string, cty.Value) bool) {
 		if value.Type().IsObjectType() {
-			for _, name := range sortedKeys(value.Type().AttributeTypes()) {
+			for _, name := range slices.Sorted(maps.Keys(value.Type().AttributeTypes())) {
 				if !yield(name, value.GetAttr(name)) {
 					return
 				}
@@ -215,12 +215,6 @@ func steps(path cty.Path) []any {
 		}
 	}
 	return out
-}
-
-func sortedKeys[V any](m map[string]V) []string {
-	keys := slices.AppendSeq(make([]string, 0, len(m)), maps.Keys(m))
-	slices.Sort(keys)
-	return keys
 }
 
 // convertAll converts each value of a map.

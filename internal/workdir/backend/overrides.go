@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -70,6 +71,7 @@ func malformedOverride() diag.List {
 // withOverrides evaluates a block with each -backend-config laid over it in turn.
 func (d Dir) withOverrides(block *config.Backend, overrides []string) (*Settings, diag.List) {
 	var diags diag.List
+	var values []hcl.Range
 	body := block.Body
 	for _, text := range overrides {
 		override, more := d.overrideBody(block.Type, text)
@@ -78,10 +80,11 @@ func (d Dir) withOverrides(block *config.Backend, overrides []string) (*Settings
 			return nil, diags
 		}
 		body = config.MergeBodies(body, override)
+		values = append(values, valueRanges(override)...)
 	}
 	settings, more := decode(block, body)
 	for _, problem := range more {
-		if len(overrides) > 0 && mayQuoteOverride(problem, block) {
+		if mayQuote(problem, values) {
 			problem = diag.Diagnostic{Severity: problem.Severity, Subject: problem.Subject, Summary: "Invalid -backend-config value",
 				Detail: "The value is not shown, because it may be a credential.", Fix: "Check its type, and put text in double quotes."}
 		}
@@ -90,10 +93,26 @@ func (d Dir) withOverrides(block *config.Backend, overrides []string) (*Settings
 	return settings, diags
 }
 
-// mayQuoteOverride is for a password with no quotes. It reads as a reference, which the error would name.
-func mayQuoteOverride(problem diag.Diagnostic, block *config.Backend) bool {
-	if problem.Subject == nil || problem.Subject.Filename == block.DeclRange.Filename {
-		return false
+// valueRanges lists where a body has its arguments' values.
+func valueRanges(body hcl.Body) []hcl.Range {
+	var ranges []hcl.Range
+	// A body that has blocks gives its arguments too, beside an error.
+	attributes, _ := body.JustAttributes()
+	for _, attribute := range attributes {
+		ranges = append(ranges, attribute.Expr.Range())
 	}
-	return !strings.Contains(problem.Summary, "argument") && !strings.Contains(problem.Summary, "block")
+	if native, ok := body.(*hclsyntax.Body); ok {
+		for _, inner := range native.Blocks {
+			ranges = append(ranges, valueRanges(inner.Body)...)
+		}
+	}
+	return ranges
+}
+
+// mayQuote is for a password with no quotes. It reads as a reference, which the error would name.
+func mayQuote(problem diag.Diagnostic, values []hcl.Range) bool {
+	at := problem.Subject
+	return at != nil && slices.ContainsFunc(values, func(value hcl.Range) bool {
+		return at.Filename == value.Filename && at.Start.Byte >= value.Start.Byte && at.Start.Byte <= value.End.Byte
+	})
 }
