@@ -55,3 +55,14 @@ func RequiredArguments(block *schema.Block, object cty.Value) string {
 	}
 	return asJSON(cty.ObjectVal(values))
 }
+
+// IsSetting reports whether a type stands for a switch of an account, and not for an object of
+// its own: it needs no argument, and the cloud gives it nothing but an ID.
+func IsSetting(block *schema.Block) bool {
+	for name, attribute := range block.Attributes {
+		if attribute.Required || attribute.Computed && !attribute.Optional && name != "id" {
+			return false
+		}
+	}
+	return len(block.Blocks) == 0
+}

@@ -70,6 +70,8 @@ func Classify(call Call) Reply {
 }
 
 var (
+	// names are the user's words in an error, which say nothing of the call: long-polling, meter-reading.
+	names = regexp.MustCompile(`\([^()]*\)|"[^"\s]*"|\w+(?:[-_./]\w+)+`)
 	// waiting is how the plugin SDK's waiter, the Kubernetes client and Azure's poller name a wait.
 	waiting = regexp.MustCompile(`(?i)\bwait(?:ing)? (?:for|on|until|to)\b|\bwhile waiting\b|\bpolling\b|unexpected state '`)
 	// outOfTime is a provider's own limit on the whole operation.
@@ -111,6 +113,7 @@ func classifyError(message string) Reply {
 	if found != nil {
 		own = message[:found[0]]
 	}
+	own = names.ReplaceAllString(own, "")
 	switch {
 	case waiting.MatchString(own):
 		// However the wait ended, the request before it was answered.
@@ -118,7 +121,7 @@ func classifyError(message string) Reply {
 	case webhook.MatchString(message):
 		return Refused
 	case found != nil:
-		return classifyStatus(message, found)
+		return classifyStatus(message, found, laterStep.MatchString(own))
 	case cutOff.MatchString(message) && !relayed.MatchString(message):
 		return Lost
 	case outOfTime.MatchString(message):
@@ -130,7 +133,7 @@ func classifyError(message string) Reply {
 }
 
 // classifyStatus looks for a service's verdict: a 4xx status, or a 5xx with a code that says something.
-func classifyStatus(message string, found []int) Reply {
+func classifyStatus(message string, found []int, afterChange bool) Reply {
 	number := "5xx"
 	if found[2] >= 0 {
 		number = message[found[2]:found[3]]
@@ -141,7 +144,7 @@ func classifyStatus(message string, found []int) Reply {
 	if gaveUp || number[0] == '5' && !givesReason(message[found[1]:]) {
 		return ServerError
 	}
-	if number == "404" || laterStep.MatchString(message[:found[0]]) {
+	if number == "404" || afterChange {
 		return Unexplained
 	}
 	return Refused

@@ -31,6 +31,8 @@ func TestClassifyMessages(t *testing.T) {
 			`Put "https://api.example.test/a": context deadline exceeded`,
 		},
 		Refused: {
+			"creating Thing (long-polling): https response error StatusCode: 400, RequestID: 1, InvalidParameterValue: no",
+			`creating thing "polling" for meter-reading: https response error StatusCode: 400, RequestID: 1, InvalidParameterValue: no`,
 			"operation error EC2: RunInstances, https response error StatusCode: 500, RequestID: 1-2, api error InsufficientInstanceCapacity: none left",
 			"operation error KMS: CreateAlias, https response error StatusCode: 400, RequestID: 1-2, AlreadyExistsException: it exists",
 			"operation error RDS: CreateDBInstance, https response error StatusCode: 503, RequestID: 1-2, InsufficientDBInstanceCapacity: none",

@@ -108,8 +108,8 @@ func (a *applier) fileChanged(consequence string) diag.List {
 		WithFix("Plan and apply again, which goes on from here with the files as they are. To need only one apply, make such files before the plan.").List()
 }
 
-// keepOutputs deals with the outputs that rest on an each.value which a changed file
-// no longer gives. They take the plan's values, or fail if it had none.
+// keepOutputs gives each output the value that the plan showed, whatever a changed file
+// makes of it. One that the plan did not know fails if it rests on an each.value that has gone.
 func (a *applier) keepOutputs() {
 	if !a.files.AnyChanged() {
 		return
@@ -118,11 +118,11 @@ func (a *applier) keepOutputs() {
 	for _, change := range a.plan.Outputs {
 		output, evaluated := outputs[change.Name]
 		switch {
-		case !evaluated || output.Value.IsWhollyKnown():
+		case !evaluated:
 		case change.After.IsWhollyKnown():
 			output.Value = change.After
 			outputs[change.Name] = output
-		default:
+		case !output.Value.IsWhollyKnown():
 			delete(outputs, change.Name)
 			a.walk.Report(a.fileChanged("output." + change.Name + " can no longer be worked out")...)
 		}

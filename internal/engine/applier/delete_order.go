@@ -33,7 +33,8 @@ func makeBatches(b graph.Builder, operations []*operation) []batch {
 	for _, op := range operations {
 		resource := op.change.Addr.Instance.Abs()
 		i := slices.IndexFunc(byResource[resource], func(other batch) bool {
-			return other.late == op.late && other.change.Provider.Config == op.change.Provider.Config && slices.Equal(other.dependencies, op.dependencies)
+			return other.late == op.late && other.deposed() == op.deposed() &&
+				other.change.Provider.Config == op.change.Provider.Config && slices.Equal(other.dependencies, op.dependencies)
 		})
 		if i < 0 {
 			i = len(byResource[resource])
@@ -65,7 +66,7 @@ func join(b graph.Builder, batches []batch) junctions {
 
 // orderDeletes orders deletes by the dependencies in the state. It returns the
 // edges that may be dropped to avoid a cycle: those between two providers, one
-// of which may be configured from what the other changes, and those to a read.
+// of which may be configured from what the other changes, those to a read, and some to a deposed object.
 func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) (optional []graph.Edge) {
 	if len(deletes) == 0 {
 		return nil
@@ -91,7 +92,8 @@ func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) (optiona
 					connect(dependant.end, write.start, write.provider == own)
 				case !slices.ContainsFunc(deleted[l], func(removal junction) bool { return !removal.late }):
 					// Were the dependency deleted first, its create could not come before this.
-					connect(write.end, dependant.start, write.provider == own)
+					// An object that an earlier run deposed serves nothing, so it may also go sooner.
+					connect(write.end, dependant.start, write.provider == own && !dependant.deposed())
 				}
 			}
 		}
@@ -121,6 +123,8 @@ func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) (optiona
 	}
 	return optional
 }
+
+func (op *operation) deposed() bool { return op.change.Addr.Deposed != "" }
 
 // links yields what the operation's dependencies stand for.
 func (op *operation) links(yield func(selection.Link) bool) {

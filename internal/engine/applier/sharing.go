@@ -34,7 +34,7 @@ type clue struct {
 	provider addr.Provider
 	id       string
 	required string
-	// typeName is all that a setting with no required argument and a made-up ID has.
+	// typeName is all that a setting with a made-up ID has.
 	typeName string
 }
 
@@ -92,14 +92,19 @@ func idClue(stored *state.Object) []clue {
 
 func (s *sharing) cluesOf(address addr.Object, stored *state.Object, decoded remote.Object) []clue {
 	source, typeName := stored.Provider.Config.Provider, address.Instance.Resource.Type
-	clues := idClue(stored)
+	var clues []clue
+	stateless := s.settings.Stateless(source, typeName)
+	// A stateless type's ID is random, or a digest. Only its arguments say where it is, as a file's name does.
+	if !stateless {
+		clues = idClue(stored)
+	}
 	if required := recovery.RequiredArguments(decoded.Schema.Block, decoded.Value); required != "" {
-		return append(clues, clue{provider: source, required: required})
+		clues = append(clues, clue{provider: source, required: required})
 	}
-	if s.settings.Stateless(source, typeName) {
-		return clues
+	if !stateless && recovery.IsSetting(decoded.Schema.Block) {
+		clues = append(clues, clue{provider: source, typeName: typeName})
 	}
-	return append(clues, clue{provider: source, typeName: typeName})
+	return clues
 }
 
 func (s *sharing) keep(kept *keptObject) {
@@ -139,7 +144,7 @@ const mostCompared = 32
 
 // otherAddress finds an address that is proven to have the very object that is about to be deleted.
 func (s *sharing) otherAddress(address addr.Object, stored *state.Object, prior remote.Object) (addr.Object, bool) {
-	if !s.watches(stored) {
+	if !s.watches(stored) || s.settings.Stateless(stored.Provider.Config.Provider, address.Instance.Resource.Type) {
 		return addr.Object{}, false
 	}
 	var others []*keptObject
@@ -201,17 +206,13 @@ func (s *sharing) likeliest(kept *keptObject, recorded remote.Object) (*deletion
 }
 
 func (s *sharing) compare(kept *keptObject, recorded remote.Object, removal *deletion) recovery.Likeness {
-	typeName, gone := kept.address.Instance.Resource.Type, removal.object
+	typeName := kept.address.Instance.Resource.Type
 	if s.settings.Stateless(kept.stored.Provider.Config.Provider, typeName) {
-		// Such an ID is random, or a digest. Only the arguments say where the object is, as a file's name does.
-		required := recovery.RequiredArguments(recorded.Schema.Block, recorded.Value)
-		if required == "" || required != recovery.RequiredArguments(gone.Schema.Block, gone.Value) {
-			return recovery.Apart
-		}
+		// Only equal arguments lead here.
 		return recovery.SameID
 	}
 	if typeName != removal.address.Instance.Resource.Type {
 		return recovery.Undecided
 	}
-	return recovery.Compare(recorded.Object, gone.Object)
+	return recovery.Compare(recorded.Object, removal.object.Object)
 }

@@ -50,7 +50,6 @@ func (a *applier) checkSurvived(kept *keptObject) bool {
 func (s survivor) check() bool {
 	w, address := s.applier.walk, s.kept.address
 	now, diags := s.read()
-	sameType := address.Instance.Resource.Type == s.removal.address.Instance.Resource.Type
 	switch {
 	case diags.HasErrors() && s.likeness == recovery.Undecided:
 		return w.Report(diags.AsWarnings().About(address)...)
@@ -63,10 +62,17 @@ func (s survivor) check() bool {
 	case !now.Exists():
 		s.applier.drop(address)
 		return s.makeAgain()
-	case sameType && !s.kept.written.IsZero() && !plan.Equal(s.recorded.Value, now.Value):
+	case s.mayBeDamaged() && !plan.Equal(s.recorded.Value, now.Value):
 		return s.checkUndamaged(now)
 	}
 	return true
+}
+
+// mayBeDamaged reports whether a difference in the object is the delete's doing, and not mere drift.
+func (s survivor) mayBeDamaged() bool {
+	sameType := s.kept.address.Instance.Resource.Type == s.removal.address.Instance.Resource.Type
+	likelySame := s.likeness >= recovery.SameID || recovery.IsSetting(s.recorded.Schema.Block)
+	return sameType && likelySame && !s.kept.written.IsZero()
 }
 
 // read reads the object. A cloud may show a change late, so for one that was just written, an

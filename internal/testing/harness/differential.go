@@ -92,6 +92,7 @@ func (c *comparison) take(a action, when string) (parting string) {
 		if !a.plans() {
 			want.State, got.State = nil, nil
 		}
+		mendRecovery(&want, &got)
 	}
 	if slips {
 		parting = mend(want, got, c.outputs, orphaned)

@@ -29,6 +29,9 @@ func mend(tofu, belay outcome, earlier document, orphaned []any) (parting string
 		tofu.State["outputs"] = now
 		parting = "tofu updates an output after a failure"
 	}
+	if mendDeposed(tofu, belay) {
+		parting = "tofu leaves an original deposed"
+	}
 	if len(orphaned) > 0 {
 		mendOrphans(tofu, belay, orphaned)
 		parting = "tofu orphans an object"
@@ -45,6 +48,44 @@ func lostInKill(tofu, belay outcome, orphaned []any) string {
 		return "the kill struck the engines at different moments"
 	}
 	return ""
+}
+
+// mendRecovery allows for what Belay recorded of a killed run's plan, and tofu lost: a move,
+// which the revert then plans back, and more dependencies, which an object keeps until it is left alone.
+func mendRecovery(tofu, belay *outcome) {
+	if tofu.Code == 0 && belay.Code == 2 && slices.Equal(tofu.Summaries, belay.Summaries) {
+		belay.Code = 0
+	}
+	recorded := map[any][]any{}
+	eachInstance(tofu.State, func(id any, instance document) { recorded[id], _ = instance["dependencies"].([]any) })
+	eachInstance(belay.State, func(id any, instance document) {
+		all, _ := instance["dependencies"].([]any)
+		kept := slices.DeleteFunc(all, func(address any) bool { return !slices.Contains(recorded[id], address) })
+		instance["dependencies"] = kept
+		if len(kept) == 0 {
+			drop(instance, "dependencies")
+		}
+	})
+}
+
+// mendDeposed lets Belay keep an object current that tofu leaves deposed, with none in its
+// place, when a replacement fails before its create is sent.
+func mendDeposed(tofu, belay outcome) (mended bool) {
+	current := map[any]bool{}
+	eachInstance(belay.State, func(id any, instance document) { current[id] = instance["deposed"] == nil })
+	for _, resource := range each(tofu.State, "resources") {
+		instances := each(resource, "instances")
+		for _, instance := range instances {
+			replaced := slices.ContainsFunc(instances, func(other document) bool {
+				return other["deposed"] == nil && other["index_key"] == instance["index_key"]
+			})
+			if instance["deposed"] != nil && !replaced && current[child(instance, "attributes")["id"]] {
+				drop(instance, "deposed")
+				mended = true
+			}
+		}
+	}
+	return mended
 }
 
 func resolvedCycle(tofu, belay outcome) bool {
