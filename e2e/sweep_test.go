@@ -34,10 +34,11 @@ func startSweep(t *testing.T, engine, config string, hostility sweep.Hostility) 
 func wantVerdict(t *testing.T, s *sweep.Sweep, want sweep.Verdict, call string, moment sweep.Moment) {
 	t.Helper()
 	cuts := s.Cuts(sweep.Choice{Calls: regexp.MustCompile(call), Moments: []sweep.Moment{moment}})
-	if len(cuts) != 1 {
-		t.Fatalf("want one cut of %s, got %v", call, cuts)
+	if len(cuts) == 0 {
+		t.Fatalf("there is no cut of %s", call)
 	}
-	got, err := s.Try(t.Context(), cuts[0])
+	// The last has a lookalike, if any has.
+	got, err := s.Try(t.Context(), cuts[len(cuts)-1])
 	if err != nil || got.Verdict != want {
 		t.Errorf("%s, %s: got %s %q (%v), want %s\n%s", call, moment, got.Verdict, got.Evidence, err, want, got.Output)
 	}

@@ -25,7 +25,7 @@ type Cut struct {
 	// Nth counts from 1 among the calls that match.
 	Nth    int    `json:"nth"`
 	Moment Moment `json:"moment"`
-	// Lookalike says which of the call's lookalikes a stranger makes, from 1. Several at once would make any engine hold, and hide a fault.
+	// Lookalike says which of the call's lookalikes a stranger makes, from 1, or is 0 for none. Several at once would make any engine hold, and hide a fault.
 	Lookalike int `json:"lookalike,omitempty"`
 }
 
@@ -61,7 +61,7 @@ func cutsOf(first, second []call, withLookalikes bool) []Cut {
 			variants = len(lookalikes(c))
 		}
 		for _, when := range []Moment{Before, Lost, After} {
-			for n := min(1, variants); n <= variants; n++ {
+			for n := range variants + 1 {
 				cuts = append(cuts, Cut{kind.Call, kind.Shape, seen[kind], when, n})
 			}
 		}
