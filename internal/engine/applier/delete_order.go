@@ -98,18 +98,7 @@ func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) (optiona
 			}
 		}
 	}
-	for _, dependant := range writeBatches {
-		deletedLate := slices.ContainsFunc(deleted[selection.LinksOf(dependant.change.Addr.Instance)[1]], func(own junction) bool { return own.late })
-		for l := range dependant.links {
-			for _, removal := range deleted[l] {
-				if removal.late {
-					b.Connect(dependant.end, removal.start)
-				} else if !deletedLate {
-					b.Connect(removal.end, dependant.start)
-				}
-			}
-		}
-	}
+	orderWritesAfterDeletes(b, writeBatches, deleted)
 	for _, read := range makeBatches(b, reads) {
 		for l := range read.links {
 			for _, removal := range deleted[l] {
@@ -122,6 +111,22 @@ func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) (optiona
 		}
 	}
 	return optional
+}
+
+// orderWritesAfterDeletes puts each write after the deletes of what it depends on, and before those that are late.
+func orderWritesAfterDeletes(b graph.Builder, writeBatches []batch, deleted junctions) {
+	for _, dependant := range writeBatches {
+		deletedLate := slices.ContainsFunc(deleted[selection.LinksOf(dependant.change.Addr.Instance)[1]], func(own junction) bool { return own.late })
+		for l := range dependant.links {
+			for _, removal := range deleted[l] {
+				if removal.late {
+					b.Connect(dependant.end, removal.start)
+				} else if !deletedLate {
+					b.Connect(removal.end, dependant.start)
+				}
+			}
+		}
+	}
 }
 
 func (op *operation) deposed() bool { return op.change.Addr.Deposed != "" }
