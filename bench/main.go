@@ -94,11 +94,32 @@ func (b *bench) run(names []string) (err error) {
 	if output, err := exec.Command("go", "build", "-o", string(b.belay), "belay/cmd/belay").CombinedOutput(); err != nil {
 		return fmt.Errorf("building belay: %w\n%s", err, output)
 	}
+	if b.againstBelay {
+		if err := b.copyBuilds(); err != nil {
+			return err
+		}
+	}
 	for _, p := range parts {
 		if slices.Contains(names, p.name) {
 			if err := p.run(b); err != nil {
 				return fmt.Errorf("%s: %w", p.name, err)
 			}
+		}
+	}
+	return nil
+}
+
+// copyBuilds runs both builds from files that were written alike. How a program lies in
+// the page cache changes its resident size by several MiB.
+func (b *bench) copyBuilds() error {
+	for name, build := range map[string]*engine{"this": &b.belay, "other": &b.rival} {
+		program, err := os.ReadFile(string(*build))
+		if err != nil {
+			return err
+		}
+		*build = engine(filepath.Join(b.scratch, name))
+		if err := os.WriteFile(string(*build), program, 0o700); err != nil {
+			return err
 		}
 	}
 	return nil
