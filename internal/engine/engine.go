@@ -106,6 +106,7 @@ func (e *Engine) setup(b *blueprint.Blueprint) walk.Setup {
 
 // Plan validates the configuration, and works out what an apply would do. With
 // errors, the plan is nil, or is marked Errored and holds what could be planned.
+// The view's state becomes the plan's prior state, so it must be a private copy.
 func (e *Engine) Plan(ctx context.Context, view journal.View, options PlanOptions) (*plan.Plan, diag.List) {
 	diags := e.prepare(ctx, withDoubts(view))
 	if diags.HasErrors() {
@@ -120,7 +121,6 @@ func (e *Engine) Plan(ctx context.Context, view journal.View, options PlanOption
 		return nil, diags
 	}
 	basis := basisOf(view)
-	view.State = view.State.Clone()
 	view.State.UseDefaultHost(e.NamedProviders())
 	setup := planner.Setup{Walk: e.setup(e.blueprint), Recovery: e.options.Recovery, Removals: e.removals, SchemaIfAtHand: e.schemaIfAtHand}
 	p, more := planner.Plan(ctx, setup, view, options)

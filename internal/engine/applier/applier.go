@@ -240,9 +240,9 @@ func (a *applier) recordWithoutProviders() {
 			a.counts.Import++
 		}
 		if change.Action == plan.Forget {
-			end := a.walk.Step(event.Forget, change.Addr, change.Before)
+			end := a.walk.Step(event.Forget, change.Addr, walk.Subject{Marked: change.Before})
 			a.drop(change.Addr)
-			end(true, change.Before)
+			end(true, walk.Subject{Marked: change.Before})
 			a.counts.Forget++
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/engine/doubts"
@@ -83,7 +81,7 @@ func (k *creation) make() (remote.Object, bool) {
 		succeeded = k.applier.provisionCreate(k.instance, result) && k.applier.record(k.instance, result, k.base)
 	}
 	if k.end != nil {
-		k.end(succeeded, result.Marked)
+		k.end(succeeded, result.Subject())
 	}
 	return result, succeeded
 }
@@ -161,7 +159,7 @@ func (k *creation) try() (remote.Object, diag.List, sequel) {
 	case cleared:
 	}
 	if k.end == nil {
-		k.end = k.applier.walk.Step(event.Create, k.address, cty.NilVal)
+		k.end = k.applier.walk.Step(event.Create, k.address, walk.Subject{})
 	}
 	result, diags := call.write(nothing, k.proposed, k.instance.Resource.Meta)
 	if result.Exists() {

@@ -4,11 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"belay/internal/diag"
 	"belay/internal/engine/doubts"
 	"belay/internal/engine/remote"
+	"belay/internal/engine/walk"
 	"belay/internal/event"
 	"belay/internal/journal"
 	"belay/internal/plan"
@@ -112,7 +111,7 @@ func (k *creation) takeOver() (remote.Object, diag.List, bool) {
 		return remote.Object{}, nil, false
 	}
 	k.provisioners = false
-	k.end = k.applier.walk.Step(event.Create, k.address, cty.NilVal)
+	k.end = k.applier.walk.Step(event.Create, k.address, walk.Subject{})
 	result, recorded := k.adopt(*found, false)
 	if !recorded {
 		return result, nil, true

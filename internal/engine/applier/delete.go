@@ -7,6 +7,7 @@ import (
 	"belay/internal/diag"
 	"belay/internal/engine/pool"
 	"belay/internal/engine/remote"
+	"belay/internal/engine/walk"
 	"belay/internal/event"
 	"belay/internal/journal"
 	"belay/internal/plan"
@@ -31,10 +32,10 @@ func (a *applier) delete(address addr.Object, change *plan.Change) bool {
 	if change.Action == plan.CreateThenDelete {
 		nothing.Private = stored.Private
 	}
-	end := a.walk.Step(event.Delete, address, prior.Marked)
+	end := a.walk.Step(event.Delete, address, prior.Subject())
 	provisioned := address.Deposed != "" || stored.Tainted || a.provisionDelete(address, prior)
 	succeeded := provisioned && a.sendDelete(c, address, stored, prior, nothing)
-	end(succeeded, cty.NilVal)
+	end(succeeded, walk.Subject{})
 	if !succeeded {
 		return false
 	}
@@ -45,9 +46,9 @@ func (a *applier) delete(address addr.Object, change *plan.Change) bool {
 
 // leaveTo drops an address in place of deleting its object, which another address has too.
 func (a *applier) leaveTo(other, address addr.Object, prior remote.Object) bool {
-	end := a.walk.Step(event.Delete, address, prior.Marked)
+	end := a.walk.Step(event.Delete, address, prior.Subject())
 	a.drop(address)
-	end(true, cty.NilVal)
+	end(true, walk.Subject{})
 	a.count(&a.counts.Destroy)
 	return a.walk.Report(diag.Warningf(nil, "Object was kept for another address",
 		"%s and %s are one object, so Belay only removed the first from the state, and did not delete it.", address, other).WithFix("%s", movedAdvice))

@@ -97,9 +97,9 @@ func (a *applier) restate(i *walk.Instance, result remote.Object, base state.Obj
 		base.Dependencies = a.plan.Prior.Objects[i.Addr.Current()].Dependencies
 		return a.record(i, result, base) && i.Conclude(result.Marked)
 	}
-	end := a.walk.Step(event.Update, i.Addr.Current(), result.Marked)
+	end := a.walk.Step(event.Update, i.Addr.Current(), result.Subject())
 	recorded := a.record(i, result, base)
-	end(recorded, result.Marked)
+	end(recorded, result.Subject())
 	if !recorded {
 		return false
 	}
@@ -112,10 +112,10 @@ func (a *applier) update(i *walk.Instance, c *pool.Client, prior remote.Object, 
 		return false
 	}
 	began := time.Now()
-	end := a.walk.Step(event.Update, i.Addr.Current(), prior.Marked)
+	end := a.walk.Step(event.Update, i.Addr.Current(), prior.Subject())
 	result, diags := a.modify(i, c, prior, proposed, base)
 	succeeded := i.Report(diags...) && result.Exists()
-	end(succeeded, result.Marked)
+	end(succeeded, result.Subject())
 	if !succeeded {
 		return false
 	}

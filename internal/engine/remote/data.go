@@ -36,7 +36,7 @@ func readData(i *walk.Instance, c *pool.Client, given walk.Arguments) (Object, d
 	if errs := validate(i, c, given).Errors(); len(errs) > 0 {
 		return result, errs
 	}
-	end := w.Step(event.Read, i.Addr.Current(), cty.NilVal)
+	end := w.Step(event.Read, i.Addr.Current(), walk.Subject{})
 	value, said, lost := c.ReadData(w.About(i), provider.DataRequest{Type: i.Addr.Resource.Type, Config: given.Value, Meta: i.Resource.Meta})
 	diags := pool.Answer(said, lost)
 	if !diags.HasErrors() && (value.IsNull() || !value.IsWhollyKnown()) {
@@ -45,6 +45,6 @@ func readData(i *walk.Instance, c *pool.Client, given walk.Arguments) (Object, d
 	if !diags.HasErrors() {
 		result = DataObject(i, value, given)
 	}
-	end(!diags.HasErrors(), result.Marked)
+	end(!diags.HasErrors(), result.Subject())
 	return result, diags
 }

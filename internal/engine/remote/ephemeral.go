@@ -74,10 +74,10 @@ func (e *Ephemeral) Open() bool {
 	if !i.Report(validate(i, e.client, e.given).Errors()...) {
 		return false
 	}
-	end := w.Step(event.Open, i.Addr.Current(), cty.NilVal)
+	end := w.Step(event.Open, i.Addr.Current(), walk.Subject{})
 	value, renewal, said, lost := e.client.Open(w.About(i), i.Addr.Resource.Type, e.given.Value)
 	opened := i.Report(pool.Answer(said, lost)...)
-	end(opened, cty.NilVal)
+	end(opened, walk.Subject{})
 	if !opened {
 		return false
 	}
@@ -104,10 +104,10 @@ func (e *Ephemeral) keepAlive() {
 			return
 		case <-time.After(max(time.Until(e.renewal.At), minRenewalGap)):
 		}
-		end := w.Step(event.Renew, i.Addr.Current(), cty.NilVal)
+		end := w.Step(event.Renew, i.Addr.Current(), walk.Subject{})
 		renewal, said, lost := e.client.Renew(context.WithoutCancel(w.Context()), i.Addr.Resource.Type, e.renewal.Private)
 		renewed := i.Report(pool.Answer(said, lost)...)
-		end(renewed, cty.NilVal)
+		end(renewed, walk.Subject{})
 		if !renewed {
 			return
 		}
@@ -119,8 +119,8 @@ func (e *Ephemeral) close() {
 	close(e.closing)
 	<-e.renewed
 	i, w := e.instance, e.instance.Walk()
-	end := w.Step(event.Close, i.Addr.Current(), cty.NilVal)
+	end := w.Step(event.Close, i.Addr.Current(), walk.Subject{})
 	said, lost := e.client.CloseEphemeral(context.WithoutCancel(w.Context()), i.Addr.Resource.Type, e.renewal.Private)
 	closed := i.Report(pool.Answer(said, lost)...)
-	end(closed, cty.NilVal)
+	end(closed, walk.Subject{})
 }

@@ -10,6 +10,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
+	"belay/internal/engine/walk"
 	"belay/internal/mark"
 	"belay/internal/plan"
 	"belay/internal/provider"
@@ -48,6 +49,12 @@ func NoObject(resource *schema.Resource) Object {
 
 // Exists is false for NoObject, and for what a read did not find.
 func (o Object) Exists() bool { return !o.Value.IsNull() }
+
+// Subject is the object as a step announces it.
+func (o Object) Subject() walk.Subject {
+	// A data source does not list the paths that its schema marks.
+	return walk.Subject{Marked: o.Marked, Public: len(o.Sensitive) == 0 && !o.Schema.Block.HasSensitive()}
+}
 
 // Encode returns the object as a state holds it. What is not the object's own,
 // such as its provider and dependencies, comes from base.

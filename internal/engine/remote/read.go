@@ -20,21 +20,21 @@ const InvalidObject = "Provider produced invalid object"
 
 // Read returns an object as it is now.
 func Read(w *walk.Walk, c *pool.Client, address addr.Object, before Object, meta cty.Value) (Object, diag.List) {
-	end := w.Step(event.Refresh, address, before.Marked)
+	end := w.Step(event.Refresh, address, before.Subject())
 	now, said, lost := c.Read(w.About(address), provider.ReadRequest{Type: address.Instance.Resource.Type, Prior: before.Object, Meta: meta})
 	diags := pool.Answer(said, lost)
 	if !diags.HasErrors() && !now.Value.IsWhollyKnown() {
 		diags.Add(Blame(InvalidObject, address, c.Addr, plan.Violation{Problem: "reading the object gave an unknown value"})...)
 	}
 	if diags.HasErrors() {
-		end(false, before.Marked)
+		end(false, before.Subject())
 		return Object{}, diags
 	}
 	if !now.Value.IsNull() {
 		now.Value = before.Schema.Block.NormalizeBlocks(now.Value)
 	}
 	result := NewObject(before.Schema, now, before.Sensitive)
-	end(true, result.Marked)
+	end(true, result.Subject())
 	return result, diags
 }
 
