@@ -113,14 +113,12 @@ func (b *bench) run(names []string) (err error) {
 // the page cache changes its resident size by several MiB.
 func (b *bench) copyBuilds() error {
 	for name, build := range map[string]*engine{"this": &b.belay, "other": &b.rival} {
-		program, err := os.ReadFile(string(*build))
-		if err != nil {
-			return err
+		copied := filepath.Join(b.scratch, name)
+		// Reading it here would raise this process's peak, which its children inherit.
+		if output, err := exec.Command("cp", string(*build), copied).CombinedOutput(); err != nil {
+			return fmt.Errorf("copying %s: %w\n%s", *build, err, output)
 		}
-		*build = engine(filepath.Join(b.scratch, name))
-		if err := os.WriteFile(string(*build), program, 0o700); err != nil {
-			return err
-		}
+		*build = engine(copied)
 	}
 	return nil
 }
