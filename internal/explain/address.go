@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -14,14 +13,14 @@ const (
 )
 
 var (
-	withLine     = regexp.MustCompile(`(?:^|\s)with (?:(` + addressPattern + `)(?: \([^()]*\))?|(\S*provider\[\S+?))(?:,\W*$|,\s*[│|]?\s*on |$)`)
-	placeLine    = regexp.MustCompile(`(?:^|\s)(on \S.*? line \d+(?:, in (\w+)(?:(?: "?|\.)([\pL\w-]+)"?)?(?:(?: "?|\.)([\pL\w-]+)"?)?|:|$))`)
-	sourceLine   = regexp.MustCompile(`^\d+:(?:\s+(resource|data) "([\w-]+)" "([\pL\w-]+)"|\s|$)`)
-	leadAddress  = regexp.MustCompile(`^(?:Error: |[*•-] ?)?(?:Error [a-z ]+: )?` + subjectPattern)
-	innerAddress = regexp.MustCompile(`(?:\* ?|err: |occurred: )` + subjectPattern)
-	namedAddress = regexp.MustCompile(`(?:changes to|plan for|work with|value for|planning|refreshing|during refresh of|invalid object for|schema for)\s+(` + addressPattern + `)`)
-	wholeAddress = regexp.MustCompile(`^` + addressPattern + `$`)
-	anyKey       = regexp.MustCompile(`\[(?:\d+|"(?:[^"\\]|\\.)*")\]`)
+	withLine     = pattern(`(?:^|\s)with (?:(` + addressPattern + `)(?: \([^()]*\))?|(\S*provider\[\S+?))(?:,\W*$|,\s*[│|]?\s*on |$)`)
+	placeLine    = pattern(`(?:^|\s)(on \S.*? line \d+(?:, in (\w+)(?:(?: "?|\.)([\pL\w-]+)"?)?(?:(?: "?|\.)([\pL\w-]+)"?)?|:|$))`)
+	sourceLine   = pattern(`^\d+:(?:\s+(resource|data) "([\w-]+)" "([\pL\w-]+)"|\s|$)`)
+	leadAddress  = pattern(`^(?:Error: |[*•-] ?)?(?:Error [a-z ]+: )?` + subjectPattern)
+	innerAddress = pattern(`(?:\* ?|err: |occurred: )` + subjectPattern)
+	namedAddress = pattern(`(?:changes to|plan for|work with|value for|planning|refreshing|during refresh of|invalid object for|schema for)\s+(` + addressPattern + `)`)
+	wholeAddress = pattern(`^` + addressPattern + `$`)
+	anyKey       = pattern(`\[(?:\d+|"(?:[^"\\]|\\.)*")\]`)
 )
 
 // addressBefore returns the resource that an error names before its message,
@@ -30,9 +29,9 @@ func addressBefore(text string) (address string, isProvider bool) {
 	if !strings.Contains(text, ".") {
 		return "", false
 	}
-	m := leadAddress.FindStringSubmatch(text)
+	m := leadAddress().FindStringSubmatch(text)
 	if m == nil && containsAny(text, "*", "err: ", "occurred: ") {
-		m = innerAddress.FindStringSubmatch(text) // a list that has lost its line breaks
+		m = innerAddress().FindStringSubmatch(text) // a list that has lost its line breaks
 	}
 	if m == nil {
 		return "", false
@@ -64,7 +63,7 @@ func refines(address, vague string) bool {
 	}
 	forms := []string{address, withoutKey(address)}
 	if strings.Contains(forms[1], "[") && strings.HasPrefix(vague, "module.") {
-		forms = append(forms, anyKey.ReplaceAllString(address, ""))
+		forms = append(forms, anyKey().ReplaceAllString(address, ""))
 	}
 	for _, form := range forms {
 		if before, ok := strings.CutSuffix(form, vague); ok && (before == "" || strings.HasSuffix(before, ".") && !endsInDataMode(before)) {
@@ -85,7 +84,7 @@ func (r *report) locate(text string) string {
 	}
 	rest := text
 	if strings.Contains(text, " line ") {
-		if m := placeLine.FindStringSubmatchIndex(text); m != nil {
+		if m := placeLine().FindStringSubmatchIndex(text); m != nil {
 			group := func(n int) string { return text[max(m[2*n], 0):max(m[2*n+1], 0)] }
 			r.setPlace(group(1), group(2), group(3), group(4))
 			rest = text[:m[0]]
@@ -95,7 +94,7 @@ func (r *report) locate(text string) string {
 		}
 	}
 	if strings.Contains(text, "with ") {
-		if m := withLine.FindStringSubmatchIndex(text); m != nil && (m[0] == 0 || strings.Contains(text[m[0]:], ",")) {
+		if m := withLine().FindStringSubmatchIndex(text); m != nil && (m[0] == 0 || strings.Contains(text[m[0]:], ",")) {
 			if m[2] >= 0 {
 				r.address = strings.Clone(text[m[2]:m[3]])
 			}
@@ -114,7 +113,7 @@ func (r *report) quotesSource(text string) bool {
 	if !isDigit(text[0]) {
 		return false
 	}
-	m := sourceLine.FindStringSubmatch(text[:min(len(text), maxMessage)])
+	m := sourceLine().FindStringSubmatch(text[:min(len(text), maxMessage)])
 	if m != nil && m[1] != "" {
 		r.setPlace(m[0], m[1], m[2], m[3])
 	}

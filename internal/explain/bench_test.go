@@ -60,9 +60,11 @@ func manyOperations() string {
 func everyWordOfTheHints() string {
 	seen := map[string]bool{}
 	for _, hint := range hints {
-		for _, p := range hint.when {
-			for word := range strings.FieldsSeq(strings.Join(p.runs, "")) {
-				seen[word] = true
+		for _, read := range hint.when {
+			for _, p := range read() {
+				for word := range strings.FieldsSeq(strings.Join(p.runs, "")) {
+					seen[word] = true
+				}
 			}
 		}
 	}

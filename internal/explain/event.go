@@ -79,7 +79,7 @@ func (p *parser) takeField(l line) bool {
 	case `"address":`:
 		r.setAddress(value)
 	case `"context":`:
-		if m := sourceLine.FindStringSubmatch("1: " + value); m != nil {
+		if m := sourceLine().FindStringSubmatch("1: " + value); m != nil {
 			r.setPlace("in "+value, m[1], m[2], m[3])
 		}
 	}

@@ -74,7 +74,7 @@ var (
 // kinds of endpoint, so that phrases can speak of them.
 func statement(message string) string {
 	for repeat := 0; repeat < 2 && startsWithSubject(strings.TrimPrefix(message, "• ")); repeat++ {
-		message = message[len(leadAddress.FindString(message)):]
+		message = message[len(leadAddress().FindString(message)):]
 	}
 	if strings.Contains(message, "/plugin") {
 		message = pluginSocket.ReplaceAllString(message, "plugin_socket")

@@ -19,7 +19,7 @@ func (p *parser) takeListHeading(l line) bool {
 		return false
 	}
 	p.tally.spend(firm, len(text))
-	if m := leadAddress.FindStringSubmatch(text); m != nil && strings.HasSuffix(text, " occurred:") {
+	if m := leadAddress().FindStringSubmatch(text); m != nil && strings.HasSuffix(text, " occurred:") {
 		p.close()
 		p.listing, p.parent = true, modernAddress(strings.Clone(m[1]))
 		return true
@@ -53,7 +53,7 @@ func (p *parser) takeEntry(l line) bool {
 	}
 	text = withoutMarkup(clip(text, maxMessage))
 	p.tally.spend(account, len(text))
-	m := leadAddress.FindStringSubmatch(text)
+	m := leadAddress().FindStringSubmatch(text)
 	r := p.open
 	switch {
 	case m == nil && (!bulleted || !p.listing):

@@ -14,23 +14,23 @@ const (
 
 // secrets finds credentials by their shape or by the name beside them. The
 // groups on either side of the secret are kept.
-var secrets = []*regexp.Regexp{
-	regexp.MustCompile(`(://[^\s/:@"]*:)[^\s"]*(@)`),
-	regexp.MustCompile(`(://)[^\s/:@"]{16,}(@)`),
-	regexp.MustCompile(`(\w:)[^\s@]+(@(?:tcp|unix)\()`),
-	regexp.MustCompile(`(?i)(authorization\\?"?\s*[:=]\s*\[?\\?"?(?:bearer |basic |token |ssws |\w+=))[^\s"\\]+`),
-	regexp.MustCompile(`(?i)(\b(?:bearer|basic) )[\w.~+/-]*[\d=][\w.~+/=-]*`),
-	regexp.MustCompile(`(?i)((?:` + secretName + `|\bsig|[?&]key)\s*=>?\s*)(?:` + quotedValue + `|[^\s&;"\\]+)`),
-	regexp.MustCompile(`(?i)(` + secretName + `(?:\\?["']\s*:\s*|: ))(?:` + quotedValue + `)`),
+var secrets = []func() *regexp.Regexp{
+	pattern(`(://[^\s/:@"]*:)[^\s"]*(@)`),
+	pattern(`(://)[^\s/:@"]{16,}(@)`),
+	pattern(`(\w:)[^\s@]+(@(?:tcp|unix)\()`),
+	pattern(`(?i)(authorization\\?"?\s*[:=]\s*\[?\\?"?(?:bearer |basic |token |ssws |\w+=))[^\s"\\]+`),
+	pattern(`(?i)(\b(?:bearer|basic) )[\w.~+/-]*[\d=][\w.~+/=-]*`),
+	pattern(`(?i)((?:` + secretName + `|\bsig|[?&]key)\s*=>?\s*)(?:` + quotedValue + `|[^\s&;"\\]+)`),
+	pattern(`(?i)(` + secretName + `(?:\\?["']\s*:\s*|: ))(?:` + quotedValue + `)`),
 	// After a colon, plain words are the next part of the error and not a value.
-	regexp.MustCompile(`(?i)(` + secretName + `: ?)(?:[^\s"]*[\d!$%#][^\s"]{3,}|[^\s"]{4,}[\d!$%#][^\s"]*|[^\s":]{20,}(\s|$))`),
-	regexp.MustCompile(`(?i)((?:password|passwd|passphrase): ?)[^\s:]+$`),
-	regexp.MustCompile(`(?i)(\s--?` + secretName + ` )(?:` + quotedValue + `|\S+)`),
-	regexp.MustCompile(`(?i)(\b(?:password|token|api key) (?:is )?["']?)[\w.+/=!-]{5,}\d[\w.+/=!-]*`),
-	regexp.MustCompile(`\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w.-]+|\w{14}\.atlasv1\.[\w-]+|AIza[\w-]{30,}|` +
+	pattern(`(?i)(` + secretName + `: ?)(?:[^\s"]*[\d!$%#][^\s"]{3,}|[^\s"]{4,}[\d!$%#][^\s"]*|[^\s":]{20,}(\s|$))`),
+	pattern(`(?i)((?:password|passwd|passphrase): ?)[^\s:]+$`),
+	pattern(`(?i)(\s--?` + secretName + ` )(?:` + quotedValue + `|\S+)`),
+	pattern(`(?i)(\b(?:password|token|api key) (?:is )?["']?)[\w.+/=!-]{5,}\d[\w.+/=!-]*`),
+	pattern(`\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w.-]+|\w{14}\.atlasv1\.[\w-]+|AIza[\w-]{30,}|` +
 		`(?:gh[pousr]_|github_pat_|glpat-|hv[sbr]\.|xox[a-z]-|do[opr]_v1_|ya29\.|sk_live_)[\w.-]{10,})`),
-	regexp.MustCompile(`(-----BEGIN [A-Z ]*PRIVATE KEY-----).*`),
-	regexp.MustCompile(`^[A-Za-z0-9+/]{60,}=*$`), // a line of a key
+	pattern(`(-----BEGIN [A-Z ]*PRIVATE KEY-----).*`),
+	pattern(`^[A-Za-z0-9+/]{60,}=*$`), // a line of a key
 }
 
 // printable makes one line safe to show: no secrets, and nothing that a terminal acts on.
@@ -45,7 +45,7 @@ func printable(line string) string {
 		return r
 	}, stripColour(line))
 	for _, secret := range secrets {
-		line = secret.ReplaceAllString(line, "${1}***${2}")
+		line = secret().ReplaceAllString(line, "${1}***${2}")
 	}
 	return strings.TrimRight(line, " ")
 }

@@ -1,8 +1,10 @@
 package explain
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A phrase is runs of words that come in order, with a short gap between runs.
@@ -13,13 +15,23 @@ type phrase struct {
 	longest uint32
 }
 
-// phrases matches a message if any one phrase does.
-type phrases []phrase
+// phrases matches a message if any one phrase does. Each list is read on first
+// use, since most runs explain nothing.
+type phrases []func() []phrase
 
-// anyOf reads phrases separated by commas. In a phrase, ~ marks a gap, and
+// anyOf takes phrases separated by commas. In a phrase, ~ marks a gap, and
 // a|b is a choice of words.
 func anyOf(list string) phrases {
-	var all phrases
+	return phrases{sync.OnceValue(func() []phrase { return readPhrases(list) })}
+}
+
+// pattern compiles a regular expression on first use.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+func readPhrases(list string) []phrase {
+	var all []phrase
 	for _, text := range expandChoices(strings.Split(list, ",")) {
 		var p phrase
 		for run := range strings.SplitSeq(text, "~") {
@@ -53,12 +65,19 @@ func expandChoices(texts []string) []string {
 }
 
 func (ps phrases) in(w *words) bool {
-	for i := range ps {
-		if p := &ps[i]; !w.lacks(p.longest) && !slices.ContainsFunc(p.hashes, w.lacks) && startsWithin(p.runs, w.text, len(w.text)) {
-			return true
+	for _, read := range ps {
+		list := read()
+		for i := range list {
+			if list[i].in(w) {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+func (p *phrase) in(w *words) bool {
+	return !w.lacks(p.longest) && !slices.ContainsFunc(p.hashes, w.lacks) && startsWithin(p.runs, w.text, len(w.text))
 }
 
 // startsWithin reports whether the runs start in the first reach bytes of text.

@@ -82,7 +82,7 @@ func (p *progress) instanceOf(block string) string {
 			}
 		}
 		for _, names := range [][]string{instances, resources} {
-			if names = slices.Compact(names); len(names) == 1 && wholeAddress.MatchString(names[0]) {
+			if names = slices.Compact(names); len(names) == 1 && wholeAddress().MatchString(names[0]) {
 				return names[0]
 			}
 		}
@@ -125,7 +125,7 @@ func best(list []operation, score func(operation) int) string {
 			address = ""
 		}
 	}
-	if !wholeAddress.MatchString(address) {
+	if !wholeAddress().MatchString(address) {
 		return ""
 	}
 	return modernAddress(address)

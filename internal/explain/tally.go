@@ -111,7 +111,7 @@ func (t *tally) addressOf(r *report, cause Cause, w *words) (address string, inf
 	}
 	message := r.message()
 	if cause == ProviderInconsistent || cause == ProviderMissing {
-		if m := namedAddress.FindStringSubmatch(message); m != nil {
+		if m := namedAddress().FindStringSubmatch(message); m != nil {
 			return m[1], false
 		}
 	}

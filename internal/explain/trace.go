@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"regexp"
 	"strings"
 )
 
@@ -16,7 +15,7 @@ func (p *parser) isTrace(l line) bool {
 
 // traceError matches the lines in which a graph walk logs the error of a node.
 // Its groups are the node, the module of an old walk, the node again, and the error.
-var traceError = regexp.MustCompile(`^(?:vertex "(.+?)(?: \([a-z ]+\))?"(?: error|: dynamic subgraph encountered errors)|` +
+var traceError = pattern(`^(?:vertex "(.+?)(?: \([a-z ]+\))?"(?: error|: dynamic subgraph encountered errors)|` +
 	`(?:(\S+): )?eval: \S+ (?:non-fatal )?err|(\S+): apply errored, [^:]+): (.+)`)
 
 func (p *parser) takeTrace(l line) {
@@ -28,7 +27,7 @@ func (p *parser) takeTrace(l line) {
 	if p.unplaced {
 		if _, node, ok := strings.Cut(l.text, "Exiting eval tree: "); ok {
 			p.unplaced = false
-			if len(node) < maxMessage && wholeAddress.MatchString(node) {
+			if len(node) < maxMessage && wholeAddress().MatchString(node) {
 				p.tally.blame(modernAddress(strings.Clone(node)))
 			}
 		}
@@ -42,10 +41,10 @@ func (p *parser) takeTrace(l line) {
 	text := clip(l.text, maxMessage)
 	p.tally.spend(logged, len(text))
 	// The open error stays open: it may be written in the midst of the trace.
-	if m := traceError.FindStringSubmatch(text); m != nil {
+	if m := traceError().FindStringSubmatch(text); m != nil {
 		l.text = m[4]
 		r := startReport(l, logged)
-		if node := strings.ReplaceAll(m[1]+m[3], `\"`, `"`); wholeAddress.MatchString(node) {
+		if node := strings.ReplaceAll(m[1]+m[3], `\"`, `"`); wholeAddress().MatchString(node) {
 			r.address = strings.Clone(node)
 		} else if r.address != "" && !strings.HasPrefix(r.address, "module.") {
 			r.address = modulePrefix(m[2]) + r.address
