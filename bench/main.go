@@ -18,6 +18,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // bench is one run of the benchmark.
@@ -27,7 +28,9 @@ type bench struct {
 	belay, rival engine
 	againstBelay bool
 	runs         int
-	rows         *regexp.Regexp
+	// leastTime is how long quick work is repeated for, since noise weighs most on it.
+	leastTime time.Duration
+	rows      *regexp.Regexp
 	// compared holds this build's costs by their first row, so that no work is measured twice.
 	compared  map[string][]cost
 	chartPath string
@@ -46,6 +49,7 @@ var parts = []part{
 func main() {
 	b := bench{rival: "tofu", rows: regexp.MustCompile(""), compared: map[string][]cost{}}
 	flag.IntVar(&b.runs, "runs", 3, "how many times to measure each figure; the median counts")
+	flag.DurationVar(&b.leastTime, "time", 0, "go on measuring each piece of work until it has taken this long")
 	flag.StringVar(&b.chartPath, "chart", "", "where the chart part writes its SVG; it is skipped if this is not set")
 	flag.Func("against", "compare with the belay at `PATH`, and run no tofu", b.setRival)
 	flag.Func("rows", "measure only the work that has a row which matches `PATTERN`", func(pattern string) (err error) {

@@ -108,7 +108,8 @@ func (b *bench) applyAndPlan(files shape.Files) work {
 // measure has the engines take turns, and returns each one's median costs.
 func (b *bench) measure(do work, engines ...engine) ([][]cost, error) {
 	samples := make([][][]cost, len(engines))
-	for round := range b.runs {
+	began := time.Now()
+	for round := 0; round < b.runs || time.Since(began) < b.leastTime; round++ {
 		for turn := range engines {
 			// Each round starts with another engine, so that none always finds the caches warm.
 			i := (round + turn) % len(engines)
