@@ -121,6 +121,22 @@ type ApplyRequest struct {
 	// Admit is required. A provider that makes a change wait its turn asks it just
 	// before sending, and sends nothing after an error.
 	Admit func() error
+	// Receipts, if set, hears of the call's changing requests as the provider logs them.
+	// It must not block, and is not called once Apply has returned.
+	Receipts func(Receipt)
+}
+
+// Receipt is what a provider's log shows of one changing request to its cloud. It holds
+// only values that identify: IDs, ARNs, names, and URLs without their query.
+type Receipt struct {
+	// Request is the service's name for it, as in "EC2.RunInstances".
+	Request string
+	// Chosen are the names in the request that the provider made up.
+	Chosen []string
+	// Answered says that the reply was a success. Issued are the values in it that
+	// the request did not contain, the likeliest to be the new object's first.
+	Answered bool
+	Issued   []string
 }
 
 // Applied is the object after a change. It may come with errors.
@@ -147,6 +163,9 @@ type ListRequest struct {
 	Config     cty.Value
 	Limit      int64
 	WithValues bool
+	// Troubled, if set, is called before List returns if the provider's log shows that a
+	// request of the listing failed for good. The listing may then lack objects, with no error.
+	Troubled func()
 }
 
 // Listed is one object of a listing. Value is cty.NilVal unless asked for.

@@ -30,6 +30,9 @@ type Client struct {
 	Schema *schema.Provider
 }
 
+// Lookups returns the provider through which to look for objects, once it has started.
+func (c *Client) Lookups(context.Context) provider.Provider { return c.Provider }
+
 // Answer joins what a provider said with the reason that it said nothing.
 func Answer(said diag.List, lost error) diag.List {
 	if errors.Is(lost, context.Canceled) {
