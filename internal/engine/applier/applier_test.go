@@ -74,6 +74,26 @@ func TestOrder(t *testing.T) {
 	}
 }
 
+// A deposed object goes after its user's update, and before what it depended on, unless that is a cycle.
+func TestOrderAroundADeposedObject(t *testing.T) {
+	user := func(value string) string { return block("c", "c", fmt.Sprintf("value = %q", value)) }
+	for name, tc := range map[string]struct{ value, rounds string }{
+		"the user does not need the dependency": {"${mem_named.b.id}!", "update c, delete b, delete a, create a2"},
+		"the user needs the new dependency":     {"${mem_named.b.id} ${mem_named.a.id}", "delete a, create a2, update c, delete b"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				estate := enginetest.New(t, block("a", "a")+block("b", "b", "value = mem_named.a.id")+user("${mem_named.b.id}"))
+				rest := block("b", "b2", createFirst)
+				estate.Kill(block("a", "a")+rest+user("${mem_named.b.id}"), "delete b", false)
+				rounds := slowDown(estate.Cloud)
+				enginetest.Must(t, estate.Apply(block("a", "a2")+rest+user(tc.value)))
+				enginetest.Want(t, "rounds", rounds(), tc.rounds)
+			})
+		})
+	}
+}
+
 // slowDown makes each change take a second, and returns what lists the changes that overlapped.
 func slowDown(cloud *memprovider.Cloud) (rounds func() []string) {
 	var mu sync.Mutex

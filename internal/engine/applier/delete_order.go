@@ -66,13 +66,16 @@ func join(b graph.Builder, batches []batch) junctions {
 
 // orderDeletes orders deletes by the dependencies in the state. It returns the
 // edges that may be dropped to avoid a cycle: those between two providers, one
-// of which may be configured from what the other changes, those to a read, and some to a deposed object.
-func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) (optional []graph.Edge) {
+// of which may be configured from what the other changes, those to a read, and
+// those that come from the dependencies of an object that an earlier run deposed.
+func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) []graph.Edge {
 	if len(deletes) == 0 {
 		return nil
 	}
 	writeBatches, deleteBatches := makeBatches(b, writes), makeBatches(b, deletes)
 	written, deleted := join(b, writeBatches), join(b, deleteBatches)
+	// Of the edges in one cycle, a preferred one is dropped last.
+	var preferred, optional []graph.Edge
 	connect := func(before, after graph.Node, required bool) {
 		if required {
 			b.Connect(before, after)
@@ -84,7 +87,13 @@ func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) (optiona
 		own := dependant.change.Provider.Config
 		for l := range dependant.links {
 			for _, removal := range deleted[l] {
-				connect(dependant.end, removal.start, removal.provider == own || len(writes) == 0)
+				required := removal.provider == own || len(writes) == 0
+				if required && dependant.deposed() {
+					// What the object depended on may have to be replaced before its users can leave it.
+					preferred = append(preferred, graph.Edge{Before: dependant.end, After: removal.start})
+					continue
+				}
+				connect(dependant.end, removal.start, required)
 			}
 			for _, write := range written[l] {
 				switch {
@@ -110,7 +119,7 @@ func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) (optiona
 			}
 		}
 	}
-	return optional
+	return append(preferred, optional...)
 }
 
 // orderWritesAfterDeletes puts each write after the deletes of what it depends on, and before those that are late.
