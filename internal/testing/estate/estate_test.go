@@ -87,6 +87,51 @@ func TestOrderIsJudged(t *testing.T) {
 	}
 }
 
+func TestADeleteOvertakesADeposedObjectOnlyInACycle(t *testing.T) {
+	needing := func(names ...string) *entry {
+		e := &entry{Object: &state.Object{}}
+		for _, name := range names {
+			e.Dependencies = append(e.Dependencies, addr.ConfigResource{Resource: addr.Resource{Mode: addr.Managed, Type: "t", Name: name}})
+		}
+		return e
+	}
+	for name, tc := range map[string]struct {
+		user  *entry
+		legal bool
+	}{
+		"one update waits for the delete, and uses the deposed object": {needing("a", "b"), true},
+		"it does not wait for the delete":                              {needing("b"), false},
+		"it does not use the deposed object":                           {needing("a"), false},
+	} {
+		err := ordering{}.check([]*Operation{
+			{Op: cloud.Delete, Address: "t.a", replacing: true, prior: needing(), begin: 1, end: 2},
+			{Op: cloud.Update, Address: "t.c", prior: tc.user, begin: 3, end: 4},
+			{Op: cloud.Delete, Address: "t.b", deposed: true, prior: needing("a"), begin: 5, end: 6},
+		})
+		if (err == nil) != tc.legal {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestAnOperationIsNamedByItsWholeAddress(t *testing.T) {
+	for _, tc := range []struct {
+		address, text string
+		named         bool
+	}{
+		{"module.m[0].t.r1[0]", "Unfinished create of module.m[0].t.r1\n", true},
+		{"module.m.t.r1", "# module.m[0].t.r1[0] will be destroyed", true},
+		{"t.r1[0]", "Unfinished create of t.r1[1]\n", false},
+		{"t.r1", "Unfinished create of t.r10\n", false},
+		{"t.r1", "Unfinished create of module.m.t.r1\n", false},
+		{"t.r1", "t.r1: Refreshing state... [id=1]\n", false},
+	} {
+		if got := (&Operation{Address: tc.address}).namedIn(tc.text); got != tc.named {
+			t.Errorf("%s in %q: got %t", tc.address, tc.text, got)
+		}
+	}
+}
+
 func TestStateIsJudged(t *testing.T) {
 	known := snapshot{"x": {attributes: attributes{ID: "x", Value: "v"}}}
 	never := func(string) bool { return false }

@@ -46,6 +46,16 @@ func (o *Operation) InRepeat() bool { return strings.Contains(o.Address, "].") }
 
 func (o *Operation) resource() string { return instanceKey.ReplaceAllString(o.Address, "") }
 
+var refreshLine = regexp.MustCompile(`(?m)^.*: Refreshing state.*$`)
+
+// namedIn reports whether a plan's text has the operation's address, other than for a refresh.
+// Adding or removing count moves an instance, so the index 0 is left out on both sides.
+func (o *Operation) namedIn(text string) bool {
+	text = strings.ReplaceAll(refreshLine.ReplaceAllString(text, ""), "[0]", "")
+	address := strings.ReplaceAll(o.Address, "[0]", "")
+	return regexp.MustCompile(`(^|[^\w.])` + regexp.QuoteMeta(address) + `($|[^\w\[])`).MatchString(text)
+}
+
 // apart reports whether two operations lie in different instances of one module.
 func apart(a, b *Operation) bool {
 	x, y := strings.Split(a.Address, "."), strings.Split(b.Address, ".")

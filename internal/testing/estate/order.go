@@ -19,7 +19,8 @@ func (r ordering) check(operations []*Operation) error {
 	var errs []error
 	for _, first := range operations {
 		for _, then := range operations {
-			if why := r.precedes(first, then); why != "" && overtakes(then, first) && !cornered(first, then, operations) {
+			why := r.precedes(first, then)
+			if why != "" && overtakes(then, first) && !cornered(first, then, operations) && !r.encircled(first, then, operations) {
 				errs = append(errs, fmt.Errorf("the %s did not wait for the %s: %s", then, first, why))
 			}
 		}
@@ -34,6 +35,25 @@ func cornered(change, deletion *Operation, operations []*Operation) bool {
 		return false
 	}
 	return slices.ContainsFunc(operations, func(o *Operation) bool { return o.replacing && !o.last && deletion.recorded(o) })
+}
+
+// encircled reports whether a delete cannot wait for that of a deposed object, since
+// it must come before a change to one of that object's users.
+func (r ordering) encircled(deposed, deletion *Operation, operations []*Operation) bool {
+	if !deposed.deposed || deletion.Op != cloud.Delete {
+		return false
+	}
+	reached := []*Operation{deletion}
+	for i := 0; i < len(reached); i++ {
+		for _, next := range operations {
+			if r.precedes(reached[i], next) != "" && !slices.Contains(reached, next) {
+				reached = append(reached, next)
+			}
+		}
+	}
+	return slices.ContainsFunc(reached, func(o *Operation) bool {
+		return o.Op != cloud.Delete && (o.recorded(deposed) || o.prior == nil && slices.Contains(r.needs[o.resource()], deposed.resource()))
+	})
 }
 
 func overtakes(then, first *Operation) bool {

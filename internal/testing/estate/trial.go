@@ -108,7 +108,7 @@ func (r *Trial) Plan(destroy bool) bool {
 		r.t.Fatal(result)
 	}
 	for _, o := range r.unsettled {
-		if !strings.Contains(output, o.Address) {
+		if !o.namedIn(output) {
 			r.t.Fatalf("the run after a kill does not name the %s:\n%s", o, result)
 		}
 	}

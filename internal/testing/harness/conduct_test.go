@@ -40,3 +40,33 @@ func TestOnlyATaintedOrphanIsAllowed(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyADeleteBehindADeposedObjectMayBeHeldBack(t *testing.T) {
+	for name, tc := range map[string]struct {
+		// key is the dependant's deposed key in the plan.
+		key        any
+		dependency string
+		allowed    bool
+	}{
+		"an earlier run deposed its dependant": {"k", "t.a", true},
+		"its dependant was current":            {nil, "t.a", false},
+		"the deposed object needs another":     {"k", "t.other", false},
+	} {
+		change := func(address, id string, key any) document {
+			return document{"address": address, "deposed": key, "change": document{"before": document{"id": id}}}
+		}
+		dependant := document{"deposed": "k", "attributes": document{"id": "b"}, "dependencies": []any{tc.dependency}}
+		belay := outcome{
+			Failure: "apply",
+			Plan:    document{"resource_changes": []any{change("t.a[0]", "a", nil), change("t.b", "b", tc.key)}},
+			State:   document{"resources": []any{document{"mode": "managed", "instances": []any{dependant}}}},
+		}
+		calls := []cloud.Call{{Op: cloud.Delete, ID: "a"}}
+		if got := overtookDeposed(outcome{Failure: "apply"}, belay, calls, nil); got != tc.allowed {
+			t.Errorf("%s: allowed is %t", name, got)
+		}
+		if overtookDeposed(outcome{Failure: "apply"}, belay, calls, calls) {
+			t.Errorf("%s: allowed, though both engines sent the delete", name)
+		}
+	}
+}

@@ -87,8 +87,6 @@ func (c *comparison) take(a action, when string) (parting string) {
 		c.t.Fatalf("%s: the scenario is wrong about whether tofu fails; mark a failing action with \"!\"\n%s\n%s", what, c.tofu.log.String(), c.belay.log.String())
 	}
 	if c.recovering {
-		// The engines start from different records of the killed run, and must end alike.
-		want.Plan, got.Plan = nil, nil
 		if !a.plans() {
 			want.State, got.State = nil, nil
 		}
@@ -96,6 +94,14 @@ func (c *comparison) take(a action, when string) (parting string) {
 	}
 	if slips {
 		parting = mend(want, got, c.outputs, orphaned)
+	}
+	if slips && overtookDeposed(want, got, c.tofu.conduct.calls, c.belay.conduct.calls) {
+		mendOvertaking(&want, &got)
+		parting = "tofu deletes what a deposed object depends on"
+	}
+	if c.recovering {
+		// The engines start from different records of the killed run, and must end alike.
+		want.Plan, got.Plan = nil, nil
 	}
 	if got.State != nil {
 		c.outputs = child(got.State, "outputs")

@@ -74,6 +74,23 @@ func TestNormalizerKeepsTrackOfIDs(t *testing.T) {
 	}
 }
 
+// A deposed object may be on one side only, and be allowed, so it must not reorder the other instances.
+func TestNormalizerOrdersObjectsOnlyWithinAnInstance(t *testing.T) {
+	state, err := decode(`{"resources": [{"instances": [
+		{"index_key": "a", "attributes": {"id": "4"}, "deposed": "k1"}, {"index_key": "a", "attributes": {"id": "3"}, "deposed": "k2"},
+		{"index_key": "b", "attributes": {"id": "2"}}, {"index_key": "c", "attributes": {"id": "1"}}]}]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got string
+	for _, instance := range each(each(new(normalizer).state(state), "resources")[0], "instances") {
+		got += fmt.Sprint(child(instance, "attributes")["id"])
+	}
+	if got != "3421" {
+		t.Errorf("the order is %s", got)
+	}
+}
+
 func TestProblemsInTextForPeople(t *testing.T) {
 	got := readMessages(Result{Stderr: "\x1b[31m│\x1b[0m \x1b[1mError: \x1b[0mBad\n│ \n│   with a.b,\n│   on m/main.tf line 3, in x:\n\nError: Worse\n\nDetail.\n"})
 	if text := fmt.Sprint(got.problems); text != "[error m/main.tf:3, Bad error :, Worse]" {

@@ -62,14 +62,18 @@ func drop(doc document, keys ...string) {
 
 // unordered sorts arrays whose order is left to chance by tofu.
 func unordered(doc document, keys ...string) {
+	for _, key := range keys {
+		items, _ := doc[key].([]any)
+		sortAsJSON(items)
+	}
+}
+
+func sortAsJSON(items []any) {
 	text := func(item any) string {
 		encoded, _ := json.Marshal(item) // It was decoded from JSON.
 		return string(encoded)
 	}
-	for _, key := range keys {
-		items, _ := doc[key].([]any)
-		slices.SortFunc(items, func(a, b any) int { return cmp.Compare(text(a), text(b)) })
-	}
+	slices.SortFunc(items, func(a, b any) int { return cmp.Compare(text(a), text(b)) })
 }
 
 // hideDeposedKeys blanks the keys under field, and orders the objects that only
@@ -79,6 +83,24 @@ func hideDeposedKeys(doc document, list, field string) {
 		if item[field] != nil {
 			item[field] = "<deposed>"
 			defer unordered(doc, list)
+		}
+	}
+}
+
+// hideDeposedObjects blanks a resource's deposed keys, and orders the objects of each
+// instance among themselves. The instances keep their order, whether or not one is deposed.
+func hideDeposedObjects(resource document) {
+	instances := each(resource, "instances")
+	for _, instance := range instances {
+		if instance["deposed"] != nil {
+			instance["deposed"] = "<deposed>"
+		}
+	}
+	objects, _ := resource["instances"].([]any)
+	for start, end := 0, 1; start < len(objects); end++ {
+		if end == len(objects) || instances[end]["index_key"] != instances[start]["index_key"] {
+			sortAsJSON(objects[start:end])
+			start = end
 		}
 	}
 }
@@ -156,7 +178,8 @@ func (n *normalizer) state(state document) document {
 			drop(instance, "identity", "identity_schema_version")
 			unordered(instance, "sensitive_attributes")
 		}
-		if hideDeposedKeys(resource, "instances", "deposed"); mixesKeys(resource) {
+		hideDeposedObjects(resource)
+		if mixesKeys(resource) {
 			unordered(resource, "instances")
 		}
 	}

@@ -88,6 +88,44 @@ func mendDeposed(tofu, belay outcome) (mended bool) {
 	return mended
 }
 
+// overtookDeposed reports whether, in an apply that failed, tofu began a delete that Belay
+// held back for an object which an earlier run deposed, and which depends on it.
+func overtookDeposed(tofu, belay outcome, tofuCalls, belayCalls []cloud.Call) bool {
+	if tofu.Failure != "apply" || belay.Failure != "apply" {
+		return false
+	}
+	deletes := func(calls []cloud.Call, id any) bool {
+		return slices.ContainsFunc(calls, func(call cloud.Call) bool { return call.Op == cloud.Delete && call.ID == id })
+	}
+	deposed := map[any]bool{}
+	var heldBack []any
+	for _, item := range each(belay.Plan, "resource_changes") {
+		id := child(child(item, "change"), "before")["id"]
+		if item["deposed"] != nil {
+			deposed[id] = true
+		}
+		if deletes(tofuCalls, id) && !deletes(belayCalls, id) {
+			heldBack = append(heldBack, instanceKey.ReplaceAllString(fmt.Sprint(item["address"]), ""))
+		}
+	}
+	overtook := false
+	eachInstance(belay.State, func(id any, instance document) {
+		dependencies, _ := instance["dependencies"].([]any)
+		needed := slices.ContainsFunc(dependencies, func(address any) bool { return slices.Contains(heldBack, address) })
+		overtook = overtook || deposed[id] && needed
+	})
+	return overtook
+}
+
+// mendOvertaking leaves out what tofu went on to do, and the errors that it met there.
+func mendOvertaking(tofu, belay *outcome) {
+	tofu.State, tofu.Cloud, belay.State, belay.Cloud = nil, "", nil, ""
+	if len(belay.Problems) > 0 {
+		shared := withoutAddedPositions(belay.Problems, tofu.Problems)
+		tofu.Problems = slices.DeleteFunc(tofu.Problems, func(problem string) bool { return !slices.Contains(shared, problem) })
+	}
+}
+
 func resolvedCycle(tofu, belay outcome) bool {
 	return belay.Failure != "start" && slices.Equal(tofu.Problems, []string{"error :, Cycle"})
 }
