@@ -62,10 +62,12 @@ func TestSecondInterruptStopsAtOnce(t *testing.T) {
 
 func awaitEnd(t *testing.T, pid int) {
 	t.Helper()
-	harness.Eventually(t, "the process to end", func() bool {
-		status, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
-		return syscall.Kill(pid, 0) != nil || strings.Contains(string(status), "Z")
-	})
+	harness.Eventually(t, "the process to end", func() bool { return hasEnded(pid) })
+}
+
+func hasEnded(pid int) bool {
+	status, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+	return syscall.Kill(pid, 0) != nil || strings.Contains(string(status), "Z")
 }
 
 func TestInterruptedPlanIsNoCrash(t *testing.T) {

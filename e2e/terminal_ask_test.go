@@ -3,78 +3,15 @@
 package e2e
 
 import (
-	"io"
-	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
-
-	"github.com/creack/pty"
 
 	"belay/internal/testing/harness"
 	"belay/internal/testing/lab"
 )
-
-// screen is a shell's command on a terminal of its own.
-type screen struct {
-	t        *testing.T
-	terminal *os.File
-	mu       sync.Mutex
-	text     strings.Builder
-}
-
-func onTerminal(t *testing.T, dir *harness.Dir, command string) *screen {
-	t.Helper()
-	// The shell outlives a Ctrl-C, to tell how the command ended.
-	shell := exec.CommandContext(t.Context(), "sh", "-c", "trap : INT; "+command+`; echo "ended with $?."`)
-	shell.Dir, shell.Env = dir.Path, slices.Concat(dir.Env, []string{"NO_COLOR=1"})
-	terminal, err := pty.Start(shell)
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := &screen{t: t, terminal: terminal}
-	go func() { _, _ = io.Copy(s, terminal) }()
-	t.Cleanup(func() {
-		_ = syscall.Kill(-shell.Process.Pid, syscall.SIGKILL)
-		terminal.Close()
-		_ = shell.Wait()
-		if t.Failed() {
-			t.Logf("the terminal shows:\n%s", s)
-		}
-	})
-	return s
-}
-
-func (s *screen) Write(data []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.Write(data)
-}
-
-func (s *screen) String() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.text.String()
-}
-
-// answer types once the prompt shows.
-func (s *screen) answer(prompt, keys string) {
-	s.t.Helper()
-	harness.Eventually(s.t, prompt, func() bool { return strings.Contains(s.String(), prompt) || strings.Contains(s.String(), "ended with") })
-	if _, err := s.terminal.WriteString(keys); err != nil {
-		s.t.Fatal(err)
-	}
-}
-
-func (s *screen) wantEnd(texts ...string) {
-	s.t.Helper()
-	s.answer("ended with", "")
-	requireTexts(s.t, s.String(), texts...)
-}
 
 // askingDir has a provider's child that asks for a code without echo, as MFA helpers do.
 func askingDir(t *testing.T, configuration string) *harness.Dir {
@@ -83,6 +20,7 @@ func askingDir(t *testing.T, configuration string) *harness.Dir {
 	dir := harness.NewDir(t)
 	dir.Write("ask", `set -e
 echo $$ >"pid-$1"
+echo $PPID >pid-provider
 stty -echo </dev/tty
 printf '%s code? ' "$1" >/dev/tty
 read -r code </dev/tty
@@ -114,55 +52,106 @@ output "codes" { value = "${data.external.first.result.code}-${data.external.sec
 	s.wantEnd(`codes = "111-222"`, `{"code":"333"}`, "ended with 0.")
 }
 
-func TestCtrlCAtAChildsQuestionIsAGracefulStop(t *testing.T) {
-	t.Parallel()
-	s := onTerminal(t, askingDir(t, ""), `belay plan; echo "plan gave $?."; printf 'next? '; read -r next; echo "read $next"`)
-	s.answer("first code? ", "\x03")
-	s.answer("next? ", "this\n")
-	s.wantEnd("Interrupt received", "plan gave 1.", "read this")
-	if shown := s.String(); strings.Contains(shown, "Stopped at once") || strings.Contains(shown, "crash") || strings.Contains(shown, "by a signal") {
-		t.Error("it was no graceful stop")
-	}
-}
-
-func TestCtrlCOnATerminalLetsACreateFinish(t *testing.T) {
-	t.Parallel()
-	dir := chainDir(t)
-	addFault(t, dir, "stick", "create", "name=a")
-	s := onTerminal(t, dir, "belay apply -auto-approve")
-	harness.Eventually(t, "the create", func() bool {
-		calls, _ := dir.Cloud().Calls()
-		return len(calls) > 0 && calls[len(calls)-1].String() == "begin create a"
-	})
-	s.answer("Creating", "\x03")
-	s.answer("Interrupt received", "")
-	if err := dir.Cloud().ClearFaults(); err != nil {
+func recordedPID(t *testing.T, dir *harness.Dir, name string) int {
+	t.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(dir.Read(name)))
+	if err != nil {
 		t.Fatal(err)
 	}
-	s.wantEnd("ended with 1.")
-	wantListed(t, dir, "sim_named.a")
+	return pid
 }
 
-func TestAChildThatIsAskingDiesWithTheEngine(t *testing.T) {
+const codeOutput = `output "code" { value = data.external.first.result.code }`
+
+func TestRealProgramsAskOnTheTerminal(t *testing.T) {
+	t.Parallel()
+	for program, tc := range map[string]struct{ script, prompt string }{
+		// openssl gives up at the first SIGTTOU, so it has to be in the foreground from the start.
+		"openssl": {`echo sesame | openssl enc -aes-128-cbc -pbkdf2 -pass pass:secret -out box
+code=$(openssl enc -d -aes-128-cbc -pbkdf2 -in box)`, "password:"},
+		"ssh-keygen": {`rm -f key; ssh-keygen -q -t ed25519 -a 1 -N secret -C sesame -f key
+code=$(ssh-keygen -y -f key | cut -d ' ' -f 3)`, "passphrase"},
+		"python3": {`code=$(python3 -c 'import getpass; print(getpass.getpass().replace("secret", "sesame"))')`, "Password:"},
+	} {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			if _, err := exec.LookPath(program); err != nil {
+				t.Skip(err)
+			}
+			dir := askingDir(t, codeOutput)
+			dir.Write("ask", "set -e\n"+tc.script+"\n"+`echo "{\"code\":\"$code\"}"`)
+			s := onTerminal(t, dir, "belay plan")
+			s.answer(tc.prompt, "secret\n")
+			s.wantEnd(`code = "sesame"`, "ended with 0.")
+		})
+	}
+}
+
+func TestWithNoTerminalAQuestionFails(t *testing.T) {
 	t.Parallel()
 	dir := askingDir(t, "")
-	// The shell stays, so that it is not the terminal's closing that ends the child.
-	s := onTerminal(t, dir, `sh -c 'echo $$ >pid-belay; exec belay plan'; sleep 600`)
-	s.answer("first code? ", "")
-	pid := func(name string) int {
-		number, err := strconv.Atoi(strings.TrimSpace(dir.Read("pid-" + name)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return number
+	plan := exec.CommandContext(t.Context(), harness.Belay(t), "plan")
+	plan.Dir, plan.Env, plan.SysProcAttr = dir.Path, dir.Env, &syscall.SysProcAttr{Setsid: true}
+	output, err := plan.CombinedOutput()
+	if plan.ProcessState.ExitCode() != 1 {
+		t.Errorf("the plan ended with %v", err)
 	}
-	if err := syscall.Kill(pid("belay"), syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
-	awaitEnd(t, pid("first"))
+	requireTexts(t, string(output), "/dev/tty")
 }
 
-func TestAChildCannotAskInTheBackground(t *testing.T) {
+func TestAQuestionStopsABackgroundJobUntilFg(t *testing.T) {
 	t.Parallel()
-	onTerminal(t, askingDir(t, ""), "set -m; belay plan & wait $!").wantEnd("/dev/tty", "ended with 1.")
+	s := onTerminal(t, askingDir(t, codeOutput), `set -m; belay plan & until jobs >jobs; grep -E 'Stopped|Done' jobs; do sleep 0.1; done; fg`)
+	s.answer("first code? ", "111\n")
+	s.wantEnd("Stopped", `code = "111"`, "ended with 0.")
+}
+
+func TestCtrlZAtAQuestionStopsTheJobUntilFg(t *testing.T) {
+	t.Parallel()
+	s := onTerminal(t, askingDir(t, codeOutput), `set -m; belay plan; printf 'shell? '; read -r line; echo "shell read $line."; fg`)
+	s.answer("first code? ", "\x1a")
+	s.answer("shell? ", "this\n")
+	s.answer("shell read this.", "111\n")
+	s.wantEnd(`code = "111"`, "ended with 0.")
+}
+
+func TestACrashedProvidersChildTakesNoAnswer(t *testing.T) {
+	t.Parallel()
+	dir := askingDir(t, codeOutput)
+	s := onTerminal(t, dir, "belay plan")
+	s.answer("first code? ", "")
+	child := recordedPID(t, dir, "pid-first")
+	if err := syscall.Kill(recordedPID(t, dir, "pid-provider"), syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	awaitEnd(t, child)
+	s.answer("first code? first code? ", "111\n")
+	s.wantEnd(`code = "111"`, "Provider was killed", "ended with 0.")
+}
+
+// askingStack has two stages, each with a child that asks.
+func askingStack(t *testing.T) *harness.Dir {
+	t.Helper()
+	dir := askingDir(t, "")
+	dir.Write("belay.stack.hcl", `stage "a" { source = "a" }
+stage "b" {
+  source     = "b"
+  depends_on = [stage.a]
+}`)
+	for _, stage := range []string{"a", "b"} {
+		dir.Write(stage+"/main.tf", `data "external" "first" {
+  program     = ["sh", "ask", "`+stage+`"]
+  working_dir = ".."
+}
+resource "terraform_data" "code" { input = data.external.first.result.code }`)
+	}
+	return dir
+}
+
+func TestStagesAskOnTheTerminal(t *testing.T) {
+	t.Parallel()
+	s := onTerminal(t, askingStack(t), "belay stack apply -auto-approve")
+	s.answer("a code? ", "111\n")
+	s.answer("b code? ", "222\n")
+	s.wantEnd(`"111"`, `"222"`, "ended with 0.")
 }

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+
+	"belay/internal/provider/terminal"
 )
 
 // watchSignals returns a context that the first interrupt cancels. The second
@@ -18,12 +20,15 @@ func (a *app) watchSignals() (context.Context, func()) {
 
 	interrupts := make(chan os.Signal, 2)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(interrupts, syscall.SIGHUP)
-	}
+	// A terminal that closes sends one hang-up from the shell and one from the system, so none is a second interrupt.
+	hangUps := make(chan os.Signal, 1)
+	terminal.NotifyHangUp(hangUps)
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
-		<-interrupts
+		select {
+		case <-interrupts:
+		case <-hangUps:
+		}
 		cancel()
 		// A reader that has stalled must not keep the second interrupt from working.
 		go a.view().Log("Interrupt received. Waiting for the operations that are running; a second interrupt stops at once.")

@@ -8,6 +8,7 @@ import (
 
 	"belay/internal/diag"
 	"belay/internal/plan"
+	"belay/internal/provider/terminal"
 	"belay/internal/render"
 	"belay/internal/render/jsonview"
 	"belay/internal/stack"
@@ -64,12 +65,10 @@ func (a *app) runStage(ctx context.Context, link *worker.Link, job *worker.Job, 
 // worker and its parent, which passes it on, and only the parent can tell one from two.
 func countNoInterrupts(ctx context.Context) (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) {
-		signals = append(signals, syscall.SIGHUP)
-	}
 	signal.Reset(signals...)
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, signals...)
+	terminal.NotifyHangUp(interrupts)
 	ctx, stop := context.WithCancel(ctx)
 	go func() {
 		<-interrupts

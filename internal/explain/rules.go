@@ -61,7 +61,7 @@ var rules = []rule{
 		unavailable provider, unknown provider, incompatible provider version, does not have a package available, no available releases match,
 		provider dependency changes detected, provider ~ could not be found in, no provider ~ plugins meet,
 		corrupted provider plugins, there is no package for, not found in any of the search locations, provider ~ is not installed`), unless: crashed},
-	{cause: ProviderCrash, when: crashed, unless: anyOf(`did not respond cannot connect to`)},
+	{cause: ProviderCrash, when: crashed, unless: anyOf(`did not respond cannot connect to, provider ~ was shut down`)},
 
 	// The way to the service.
 	{cause: WrongEndpoint, advice: adminSocket, when: anyOf(`xdr decode ~ eof, cannot find program ~ version`)},

@@ -169,7 +169,6 @@ func (c *client) List(ctx context.Context, r ListRequest) ([]Listed, diag.List, 
 	if x.diags.HasErrors() {
 		return nil, x.diags, nil
 	}
-	defer c.await()()
 	streaming, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	next, err := c.stream(streaming, c.methods.List, request)

@@ -109,16 +109,7 @@ func unimplemented(err error) bool {
 
 // invoke fails with the context's error, a *LostError or a refusal.
 func (c *connection) invoke(ctx context.Context, method string, request, response proto.Message) error {
-	defer c.await()()
 	return c.explain(ctx, c.grpc.Invoke(ctx, method, request, response))
-}
-
-// await lets the plugin's children ask on the terminal until done is called.
-func (c *connection) await() (done func()) {
-	if c.process == nil {
-		return func() {}
-	}
-	return c.process.borrower.Await()
 }
 
 // stream starts a call that has many answers. The function that it returns

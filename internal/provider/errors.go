@@ -23,7 +23,7 @@ type LostError struct {
 	// Crash is the standard error from "panic:" or "fatal error:" on. It may
 	// hold secrets.
 	Crash string
-	// Closed says that the engine itself ended the process.
+	// Closed says that the engine itself ended the process, or that Ctrl-C did.
 	Closed bool
 	// Broken is the connection's failure, if it failed while the process lived.
 	Broken error

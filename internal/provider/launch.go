@@ -19,6 +19,9 @@ import (
 	"belay/internal/tfproto"
 )
 
+// socketDirVariable tells a plugin where to listen. Its value is different for each process.
+const socketDirVariable = "PLUGIN_UNIX_SOCKET_DIR"
+
 // launcher starts one provider's executable and connects to it.
 type launcher struct {
 	address    addr.Provider
@@ -85,7 +88,7 @@ func (l launcher) start(key *clientKey) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := append(l.environment(), "PLUGIN_UNIX_SOCKET_DIR="+dir, "PLUGIN_CLIENT_CERT="+key.certificatePEM())
+	env := append(l.environment(), socketDirVariable+"="+dir, "PLUGIN_CLIENT_CERT="+key.certificatePEM())
 	return startProcess(l.executable.Path, env, dir, l.log.named(l.address))
 }
 
@@ -129,14 +132,17 @@ func (l launcher) environment() []string {
 }
 
 func (l launcher) awaitHandshake(ctx context.Context, p *process) (handshake, diag.List) {
-	defer p.borrower.Await()()
 	limit := cmp.Or(l.options.StartTimeout, time.Minute)
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
+	stopped := l.failure("Provider not started", "was still starting when the run was stopped.").List()
 	var line string
 	select {
 	case line = <-p.greeting:
 	case <-p.exited:
+		if p.interrupted() {
+			return handshake{}, stopped
+		}
 		if len(p.greeting) == 0 {
 			return handshake{}, l.failure("Provider exited while starting", "%s before it was ready.%s", p.loss().fate(), p.stderr.excerpt()).List()
 		}
@@ -145,7 +151,7 @@ func (l launcher) awaitHandshake(ctx context.Context, p *process) (handshake, di
 		return handshake{}, l.failure("Provider did not start in time", "is running, but did not complete its handshake within %s.%s", limit, p.stderr.excerpt()).
 			WithFix("Check that the file is a provider, and that the machine is not short of memory or scanning it for viruses.").List()
 	case <-ctx.Done():
-		return handshake{}, l.failure("Provider not started", "was still starting when the run was stopped.").List()
+		return handshake{}, stopped
 	}
 	offer, err := parseHandshake(line)
 	if err != nil {

@@ -12,12 +12,12 @@ import (
 )
 
 // process is a plugin's operating system process. It does not outlive this one.
-// It is outside this one's process group, so a terminal's signals do not reach it.
 type process struct {
 	cmd       *exec.Cmd
 	socketDir string
-	// borrower is nil unless there is a terminal for the plugin's children to ask on.
-	borrower *terminal.Borrower
+	// onTerminal says that it is in this one's process group, so that its children can ask on the terminal.
+	// Otherwise it has a group of its own, which signals for this one's do not reach.
+	onTerminal bool
 	// greeting receives the first line of standard output.
 	greeting chan string
 	stderr   *stderrTail
@@ -31,12 +31,12 @@ type process struct {
 // startProcess owns socketDir from here on. It passes the lines of output to log.
 func startProcess(path string, env []string, socketDir string, log func([]byte)) (*process, error) {
 	p := &process{
-		socketDir: socketDir,
-		borrower:  terminal.NewBorrower(),
-		greeting:  make(chan string, 1),
-		stderr:    &stderrTail{},
-		output:    &lineWriter{emit: log},
-		exited:    make(chan struct{}),
+		socketDir:  socketDir,
+		onTerminal: terminal.Controlling(),
+		greeting:   make(chan string, 1),
+		stderr:     &stderrTail{},
+		output:     &lineWriter{emit: log},
+		exited:     make(chan struct{}),
 	}
 	greeted := false
 	stdout := &lineWriter{emit: func(line []byte) {
@@ -52,7 +52,7 @@ func startProcess(path string, env []string, socketDir string, log func([]byte))
 		log(line)
 	}}
 	p.cmd = &exec.Cmd{
-		Path: path, Args: []string{path}, Env: env, Stdout: stdout, Stderr: stderr, SysProcAttr: processAttributes(p.borrower),
+		Path: path, Args: []string{path}, Env: env, Stdout: stdout, Stderr: stderr, SysProcAttr: processAttributes(p.onTerminal),
 		// The plugin's own children may hold its output open after it is gone.
 		WaitDelay: 500 * time.Millisecond,
 	}
@@ -66,8 +66,7 @@ func (p *process) run(started chan<- error, stderr *lineWriter) {
 	// process, so that thread is held for as long as the plugin runs.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if err := p.cmd.Start(); err != nil {
-		p.borrower.Close()
+	if err := p.start(); err != nil {
 		_ = os.RemoveAll(p.socketDir)
 		started <- err
 		return
@@ -76,10 +75,16 @@ func (p *process) run(started chan<- error, stderr *lineWriter) {
 	started <- nil
 	_ = p.cmd.Wait() // loss reads the result from ProcessState
 	release()
-	p.borrower.Close()
 	stderr.flush()
 	_ = os.RemoveAll(p.socketDir)
 	close(p.exited)
+}
+
+func (p *process) start() error {
+	if p.onTerminal {
+		return terminal.Start(p.cmd)
+	}
+	return p.cmd.Start()
 }
 
 // awaitExit reports whether the process is gone within the limit.
@@ -112,9 +117,15 @@ func (p *process) kill() {
 	<-p.exited
 }
 
+// interrupted reports whether the exit, which must have happened, was for Ctrl-C.
+// That ends a plugin which is still starting, and a script around one.
+func (p *process) interrupted() bool {
+	return p.onTerminal && signalOf(p.cmd.ProcessState) == "SIGINT"
+}
+
 // loss describes the exit, which must have happened.
 func (p *process) loss() *LostError {
-	lost := &LostError{ExitCode: p.cmd.ProcessState.ExitCode(), Closed: p.ended.Load()}
+	lost := &LostError{ExitCode: p.cmd.ProcessState.ExitCode(), Closed: p.ended.Load() || p.interrupted()}
 	if !lost.Closed {
 		lost.Signal = signalOf(p.cmd.ProcessState)
 	}

@@ -16,6 +16,7 @@ import (
 	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/provider"
+	"belay/internal/provider/terminal"
 	"belay/internal/testing/simprovider"
 	"belay/internal/testing/simprovider/cloud"
 )
@@ -111,8 +112,8 @@ func TestClosingEndsEvenABusyProvider(t *testing.T) {
 			failure <- err
 		}()
 		pid := r.cloud.Await(cloud.Create, 1).PID
-		if group, _ := syscall.Getpgid(pid); group == syscall.Getpgrp() {
-			t.Error("the provider shares a process group, so Ctrl-C would reach it")
+		if group, _ := syscall.Getpgid(pid); (group == syscall.Getpgrp()) != terminal.Controlling() {
+			t.Error("the provider must share the engine's process group with a terminal, and only then")
 		}
 		if end(r.catalog); syscall.Kill(pid, 0) == nil {
 			t.Error("the provider is still running")

@@ -3,7 +3,6 @@
 package provider
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"strconv"
@@ -12,30 +11,53 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// killGroup is the watcher's work when the plugin leads a process group.
+const killGroup = `kill -s KILL -- "-$group"`
+
+// killMarked is the watcher's work when the plugin is in the engine's group, with the rest of a pipeline or a script.
+// The plugin's descendants are known by a setting that they inherit, since a parent that dies takes the family
+// tree with it. The later passes catch those that were being started.
+const killMarked = listMarked + `
+for pass in 1 2 3; do
+	left=$(marked "$group" "` + socketDirVariable + `=$sockets")
+	[ -n "$left" ] || break
+	kill -s KILL $left
+done`
+
 // tieToEngine starts a shell that waits on a pipe from this process. However
-// this process ends, the pipe closes, and the shell kills the plugin's whole
-// group, which a parent-death signal would not reach. Without a shell, as in a
-// bare container, only that signal is left.
+// this process ends, the pipe closes, and the shell kills the plugin and its
+// children, which a parent-death signal would not reach. Without a shell, as in a
+// bare container, only that signal is left. Call release once the plugin has exited.
 func (p *process) tieToEngine() (release func()) {
-	const script = `read -r _; kill -s KILL -- "-$1"; rm -f -- "$2"/plugin*; rmdir -- "$2"`
-	watcher := exec.Command("/bin/sh", "-c", script, "belay-watcher", strconv.Itoa(p.group()), p.socketDir)
+	kill, group := killGroup, p.cmd.Process.Pid
+	if p.onTerminal {
+		kill, group = killMarked, syscall.Getpgrp()
+	}
+	script := "group=$1 sockets=$2; read -r _\n" + kill + "\n" + `rm -f -- "$sockets"/plugin*; rmdir -- "$sockets"`
+	watcher := exec.Command("/bin/sh", "-c", script, "belay-watcher", strconv.Itoa(group), p.socketDir)
 	watcher.Env, watcher.Dir = []string{"PATH=/bin:/usr/bin"}, "/"
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {
+	pipe, err := watcher.StdinPipe()
+	if err != nil || watcher.Start() != nil {
 		return func() {}
 	}
 	return func() {
-		_ = watcher.Process.Kill()
+		if p.onTerminal && !p.cmd.ProcessState.Success() {
+			// A child that is left asking would take the answer to the next question.
+			_ = pipe.Close()
+		} else {
+			_ = watcher.Process.Kill()
+		}
 		_ = watcher.Wait()
 	}
 }
 
-// group is the process group of the plugin and its children.
-func (p *process) group() int { return cmp.Or(p.cmd.SysProcAttr.Pgid, p.cmd.Process.Pid) }
-
+// killTree leaves the children of a plugin on a terminal to the watcher.
 func (p *process) killTree() {
-	_ = syscall.Kill(-p.group(), syscall.SIGKILL)
-	_ = p.cmd.Process.Kill() // in case it has left its group
+	if !p.onTerminal {
+		_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL)
+	}
+	_ = p.cmd.Process.Kill()
 }
 
 func signalOf(state *os.ProcessState) string {

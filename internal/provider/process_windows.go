@@ -7,11 +7,9 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
-
-	"belay/internal/provider/terminal"
 )
 
-func processAttributes(*terminal.Borrower) *syscall.SysProcAttr {
+func processAttributes(bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 }
 

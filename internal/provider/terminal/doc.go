@@ -1,8 +1,6 @@
-// Package terminal lets a plugin's children ask questions on the terminal.
+// Package terminal starts plugins so that their children can ask questions on the terminal.
 //
-// A plugin has a process group of its own, so that neither Ctrl-C nor a hang-up
-// cuts its work short, and so that all its children can be killed. But the system
-// stops a group that reads the terminal without being in its foreground. So, as a
-// shell does for its jobs, this package puts the group there when it has been
-// stopped, and takes the terminal back when the calls that were waiting have ended.
+// Only the terminal's foreground process group may read it, so a plugin stays in this
+// process's group, and gets the terminal's signals with it. Plugins ignore Ctrl-C of their
+// own accord, but not a hang-up, which this package makes them ignore.
 package terminal
