@@ -40,6 +40,8 @@ type CatalogOptions struct {
 	Secrets *redact.Set
 	// LogLevel, such as "DEBUG", is passed to providers' SDKs when Log is set.
 	LogLevel string
+	// NoReceipts leaves off the log that ApplyRequest.Receipts and ListRequest.Troubled need.
+	NoReceipts bool
 	// Env is the providers' environment; nil is this process's own.
 	Env []string
 	// StartTimeout bounds the wait for a handshake; zero is one minute.

@@ -124,8 +124,13 @@ func (c *client) Apply(ctx context.Context, r ApplyRequest) (Applied, diag.List,
 		TypeName: r.Type, Prior: x.encode(r.Prior), Config: x.encode(r.Config), ProviderMeta: x.encodeMeta(r.Meta),
 		Planned: x.encode(r.Planned.Value), Private: r.Planned.Private, Identity: x.encodeIdentity(r.Planned.Identity),
 	}
+	call, err := x.awaitTurn(ctx, r)
+	if err != nil {
+		return Applied{Object: Object{Value: cty.NullVal(x.resource.Block.ImpliedType())}}, nil, err
+	}
 	var response tfproto.ApplyResponse
 	x.send(ctx, c.methods.Apply, request, &response)
+	call.End(ctx)
 	value, err := decodeValue(response.State, x.resource.Block.ImpliedType())
 	if err != nil {
 		// Something may have been made, so this is no better than no answer.
@@ -169,6 +174,11 @@ func (c *client) List(ctx context.Context, r ListRequest) ([]Listed, diag.List, 
 	if x.diags.HasErrors() {
 		return nil, x.diags, nil
 	}
+	call, err := c.requests().List(ctx, r.Type, r.Troubled)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer call.End(ctx)
 	streaming, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	next, err := c.stream(streaming, c.methods.List, request)

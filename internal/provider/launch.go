@@ -89,7 +89,8 @@ func (l launcher) start(key *clientKey) (*process, error) {
 		return nil, err
 	}
 	env := append(l.environment(), socketDirVariable+"="+dir, "PLUGIN_CLIENT_CERT="+key.certificatePEM())
-	return startProcess(l.executable.Path, env, dir, l.log.named(l.address))
+	requests, env := l.requestLog(env)
+	return startProcess(l.executable.Path, env, dir, l.log.named(l.address), requests)
 }
 
 func makeSocketDir() (string, error) {

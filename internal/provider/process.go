@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"belay/internal/provider/receipt"
 	"belay/internal/provider/terminal"
 )
 
@@ -22,6 +23,7 @@ type process struct {
 	greeting chan string
 	stderr   *stderrTail
 	output   io.Writer
+	requests *receipt.Log
 	// exited is closed once the process is gone and its output is read.
 	exited chan struct{}
 	// ended says that the engine asked for the exit.
@@ -29,7 +31,7 @@ type process struct {
 }
 
 // startProcess owns socketDir from here on. It passes the lines of output to log.
-func startProcess(path string, env []string, socketDir string, log func([]byte)) (*process, error) {
+func startProcess(path string, env []string, socketDir string, log func([]byte), requests requestLog) (*process, error) {
 	p := &process{
 		socketDir:  socketDir,
 		onTerminal: terminal.Controlling(),
@@ -37,6 +39,7 @@ func startProcess(path string, env []string, socketDir string, log func([]byte))
 		stderr:     &stderrTail{},
 		output:     &lineWriter{emit: log},
 		exited:     make(chan struct{}),
+		requests:   requests.log,
 	}
 	greeted := false
 	stdout := &lineWriter{emit: func(line []byte) {
@@ -47,21 +50,21 @@ func startProcess(path string, env []string, socketDir string, log func([]byte))
 		greeted = true
 		p.greeting <- string(line)
 	}}
-	stderr := &lineWriter{emit: func(line []byte) {
+	stderr, flush := requests.tap(&lineWriter{emit: func(line []byte) {
 		p.stderr.add(line)
 		log(line)
-	}}
+	}})
 	p.cmd = &exec.Cmd{
 		Path: path, Args: []string{path}, Env: env, Stdout: stdout, Stderr: stderr, SysProcAttr: processAttributes(p.onTerminal),
 		// The plugin's own children may hold its output open after it is gone.
 		WaitDelay: 500 * time.Millisecond,
 	}
 	started := make(chan error)
-	go p.run(started, stderr)
+	go p.run(started, flush)
 	return p, <-started
 }
 
-func (p *process) run(started chan<- error, stderr *lineWriter) {
+func (p *process) run(started chan<- error, flush func()) {
 	// Linux sends the parent-death signal when the starting thread ends, not the
 	// process, so that thread is held for as long as the plugin runs.
 	runtime.LockOSThread()
@@ -75,7 +78,7 @@ func (p *process) run(started chan<- error, stderr *lineWriter) {
 	started <- nil
 	_ = p.cmd.Wait() // loss reads the result from ProcessState
 	release()
-	stderr.flush()
+	flush()
 	_ = os.RemoveAll(p.socketDir)
 	close(p.exited)
 }

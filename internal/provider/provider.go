@@ -11,6 +11,7 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
+	"belay/internal/provider/receipt"
 	"belay/internal/schema"
 )
 
@@ -126,18 +127,8 @@ type ApplyRequest struct {
 	Receipts func(Receipt)
 }
 
-// Receipt is what a provider's log shows of one changing request to its cloud. It holds
-// only values that identify: IDs, ARNs, names, and URLs without their query.
-type Receipt struct {
-	// Request is the service's name for it, as in "EC2.RunInstances".
-	Request string
-	// Chosen are the names in the request that the provider made up.
-	Chosen []string
-	// Answered says that the reply was a success. Issued are the values in it that
-	// the request did not contain, the likeliest to be the new object's first.
-	Answered bool
-	Issued   []string
-}
+// Receipt is what a provider's log shows of one changing request to its cloud.
+type Receipt = receipt.Receipt
 
 // Applied is the object after a change. It may come with errors.
 type Applied struct {

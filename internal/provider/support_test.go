@@ -96,7 +96,7 @@ func (r *rig) plan(typeName string, prior provider.Object, arguments values) (pr
 func (r *rig) change(typeName string, prior provider.Object, arguments values) provider.ApplyRequest {
 	r.t.Helper()
 	planned, config := r.plan(typeName, prior, arguments)
-	return provider.ApplyRequest{Type: typeName, Prior: prior.Value, Config: config, Planned: planned.Object}
+	return provider.ApplyRequest{Type: typeName, Prior: prior.Value, Config: config, Planned: planned.Object, Admit: func() error { return nil }}
 }
 
 func (r *rig) creation(typeName, name string) provider.ApplyRequest {

@@ -119,7 +119,14 @@ func (p *supervised) Apply(ctx context.Context, r provider.ApplyRequest) (provid
 				return nil, err
 			}
 			sent = true
-			applied, said, err = applyWithoutIdentity(ctx, process, r)
+			request := r
+			request.Admit = func() error {
+				// The process asks again if it has had to wait its turn.
+				err := r.Admit()
+				sent = err == nil
+				return err
+			}
+			applied, said, err = applyWithoutIdentity(ctx, process, request)
 			return said, err
 		}})
 	_, unreachable := errors.AsType[*UnreachableError](err)
