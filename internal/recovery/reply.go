@@ -21,7 +21,7 @@ const (
 	Unexplained
 	// WaitRanOut is a wait that failed or reached its limit, so the change may well have been made.
 	WaitRanOut
-	// ServerError is a server's failure that gives no reason. The change may have been made.
+	// ServerError is a server's failure that gives no reason, or a broken connection beside the change. The change may have been made.
 	ServerError
 	// Lost is no answer: the provider died, the call was cancelled, or the reply was lost on the wire.
 	Lost
@@ -94,7 +94,15 @@ var (
 	// webhook is a cluster that refuses a request, since it cannot reach a service of its own.
 	webhook = regexp.MustCompile(`(?i)(?:calling|admission|conversion) webhook`)
 	// relayed is a service that tells of its own connection to another.
-	relayed = regexp.MustCompile(`rpc error: |\bpq: |errorMessage|Error from server|returned (?:an )?error`)
+	relayed = regexp.MustCompile(`rpc error: |\bpq: |errorMessage|Error from server|returned (?:an )?error|` +
+		`Error response from daemon|is forbidden: |Internal error occurred|error trying to reach service`)
+	// releaseFailed is Helm's verdict on a change of many requests. Another try would run its hooks again.
+	releaseFailed = regexp.MustCompile(`(?i)\b(?:upgrade|installation|hooks) failed|failed (?:pre|post)-|rolled back|uninstall(?:ation|ed|ing) |` +
+		`cannot patch|failed to create resource`)
+	// readRequest is a request that changes nothing. It came before the change, or after that was answered.
+	readRequest = regexp.MustCompile(`\b(?:Get|Head) "?https?://|operation error [\w ]+: (?:Describe|Get|Head|List)[A-Z]`)
+	// neverLeft is how Go's HTTP client gives up before it has written a request.
+	neverLeft = regexp.MustCompile(`http: (?:invalid |no Host in request|server gave HTTP response|TLS handshake timeout)`)
 
 	// cutOff is how Go's network packages tell of a connection that ended under a request.
 	// An error is wrapped at its front, so the provider's own connection comes last.
@@ -123,13 +131,24 @@ func classifyError(message string) Reply {
 	case found != nil:
 		return classifyStatus(message, found, laterStep.MatchString(own))
 	case cutOff.MatchString(message) && !relayed.MatchString(message):
-		return Lost
+		return classifyCut(message, laterStep.MatchString(own))
 	case outOfTime.MatchString(message):
 		return WaitRanOut
 	case serverFailed.MatchString(message) || brokenSomewhere.MatchString(message):
 		return ServerError
 	}
 	return Unexplained
+}
+
+// classifyCut judges a request of the provider's own that got no reply. That is a lost reply only if the request was the change.
+func classifyCut(message string, afterChange bool) Reply {
+	switch {
+	case neverLeft.MatchString(message):
+		return Unexplained
+	case afterChange || readRequest.MatchString(message) || releaseFailed.MatchString(message):
+		return ServerError
+	}
+	return Lost
 }
 
 // classifyStatus looks for a service's verdict: a 4xx status, or a 5xx with a code that says something.
