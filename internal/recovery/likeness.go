@@ -3,6 +3,7 @@ package recovery
 import (
 	"github.com/zclconf/go-cty/cty"
 
+	"belay/internal/plan"
 	"belay/internal/provider"
 	"belay/internal/schema"
 )
@@ -23,8 +24,16 @@ const (
 )
 
 // Compare judges two objects of one type.
-func Compare(a, b provider.Object) Likeness {
+func Compare(block *schema.Block, a, b provider.Object) Likeness {
 	one, other := markersOf(a), markersOf(b)
+	// An ARN that is an argument is another object's, as an event target's is.
+	if arn := block.Attributes["arn"]; arn != nil && !arn.Computed {
+		delete(one.strings, "arn")
+	}
+	// An ARN holds the scope. What else looks like one, such as an alarm's namespace, is a mere argument.
+	if arn := one.strings["arn"]; arn != "" && arn == other.strings["arn"] {
+		one.strings = map[string]string{"arn": arn}
+	}
 	apart, same := one.compare(other)
 	switch {
 	case apart:
@@ -65,4 +74,40 @@ func IsSetting(block *schema.Block) bool {
 		}
 	}
 	return len(block.Blocks) == 0
+}
+
+// Undone reports whether some part of an object has changed since it was written, and
+// a plan would change that same part. Either alone is no damage: a read turns null into
+// empty, and a configuration that calls timestamp always has something to change.
+func Undone(written, now, planned cty.Value) bool {
+	if !planned.IsKnown() || plan.Equal(written, now) || plan.Equal(planned, now) || blank(written) && blank(now) {
+		return false
+	}
+	if !haveSameParts(written, now) || !haveSameParts(planned, now) {
+		return true
+	}
+	nows, plans := now.AsValueSlice(), planned.AsValueSlice()
+	for n, part := range written.AsValueSlice() {
+		if Undone(part, nows[n], plans[n]) {
+			return true
+		}
+	}
+	return false
+}
+
+func haveSameParts(a, b cty.Value) bool {
+	ty := a.Type()
+	ordered := ty.IsObjectType() || ty.IsListType() || ty.IsTupleType()
+	return ordered && ty.Equals(b.Type()) && !a.IsNull() && !b.IsNull() && a.LengthInt() == b.LengthInt()
+}
+
+// blank is true of all that the older SDK does not tell from null.
+func blank(value cty.Value) bool {
+	switch {
+	case value.IsNull():
+		return true
+	case value.Type().IsCollectionType():
+		return value.LengthInt() == 0
+	}
+	return value.RawEquals(cty.StringVal("")) || value.RawEquals(cty.False) || value.RawEquals(cty.Zero)
 }

@@ -72,8 +72,11 @@ func newSharing(p *plan.Plan, settings *recovery.Settings) *sharing {
 		leaving[change.Addr] = change.Action != plan.NoOp && change.Action != plan.Update
 	}
 	for address, stored := range p.Prior.Objects {
-		if address.Instance.Resource.Mode == addr.Managed && address.Deposed == "" && !leaving[address] && s.watches(stored) {
-			s.keep(&keptObject{address: address, stored: stored, clues: idClue(stored)})
+		if address.Instance.Resource.Mode != addr.Managed || address.Deposed != "" || leaving[address] || !s.watches(stored) {
+			continue
+		}
+		if id, ok := s.idClue(address, stored); ok {
+			s.keep(&keptObject{address: address, stored: stored, clues: []clue{id}})
 		}
 	}
 	return s
@@ -83,25 +86,26 @@ func (s *sharing) watches(stored *state.Object) bool {
 	return s.providers[stored.Provider.Config.Provider]
 }
 
-func idClue(stored *state.Object) []clue {
-	if id := stored.ID(); id != "" {
-		return []clue{{provider: stored.Provider.Config.Provider, id: id}}
+// idClue gives none for a stateless type, whose ID is random, or a digest. Only its arguments say where it is, as a file's name does.
+func (s *sharing) idClue(address addr.Object, stored *state.Object) (clue, bool) {
+	source := stored.Provider.Config.Provider
+	if s.settings.Stateless(source, address.Instance.Resource.Type) {
+		return clue{}, false
 	}
-	return nil
+	id := stored.ID()
+	return clue{provider: source, id: id}, id != ""
 }
 
 func (s *sharing) cluesOf(address addr.Object, stored *state.Object, decoded remote.Object) []clue {
 	source, typeName := stored.Provider.Config.Provider, address.Instance.Resource.Type
 	var clues []clue
-	stateless := s.settings.Stateless(source, typeName)
-	// A stateless type's ID is random, or a digest. Only its arguments say where it is, as a file's name does.
-	if !stateless {
-		clues = idClue(stored)
+	if id, ok := s.idClue(address, stored); ok {
+		clues = append(clues, id)
 	}
 	if required := recovery.RequiredArguments(decoded.Schema.Block, decoded.Value); required != "" {
 		clues = append(clues, clue{provider: source, required: required})
 	}
-	if !stateless && recovery.IsSetting(decoded.Schema.Block) {
+	if !s.settings.Stateless(source, typeName) && recovery.IsSetting(decoded.Schema.Block) {
 		clues = append(clues, clue{provider: source, typeName: typeName})
 	}
 	return clues
@@ -144,21 +148,19 @@ const mostCompared = 32
 
 // otherAddress finds an address that is proven to have the very object that is about to be deleted.
 func (s *sharing) otherAddress(address addr.Object, stored *state.Object, prior remote.Object) (addr.Object, bool) {
-	if !s.watches(stored) || s.settings.Stateless(stored.Provider.Config.Provider, address.Instance.Resource.Type) {
+	id, ok := s.idClue(address, stored)
+	if !ok {
 		return addr.Object{}, false
 	}
-	var others []*keptObject
-	for _, one := range idClue(stored) {
-		s.mu.Lock()
-		others = slices.Clone(s.byClue[one][:min(len(s.byClue[one]), mostCompared)])
-		s.mu.Unlock()
-	}
+	s.mu.Lock()
+	others := slices.Clone(s.byClue[id][:min(len(s.byClue[id]), mostCompared)])
+	s.mu.Unlock()
 	for _, other := range others {
 		if other.stored.Provider != stored.Provider || other.address.Instance.Resource.Type != address.Instance.Resource.Type {
 			continue
 		}
 		decoded, ok := remote.Decode(prior.Schema, other.stored)
-		if ok && recovery.Compare(prior.Object, decoded.Object) == recovery.SameObject {
+		if ok && recovery.Compare(prior.Schema.Block, prior.Object, decoded.Object) == recovery.SameObject {
 			return other.address, true
 		}
 	}
@@ -214,5 +216,5 @@ func (s *sharing) compare(kept *keptObject, recorded remote.Object, removal *del
 	if typeName != removal.address.Instance.Resource.Type {
 		return recovery.Undecided
 	}
-	return recovery.Compare(recorded.Object, removal.object.Object)
+	return recovery.Compare(recorded.Schema.Block, recorded.Object, removal.object.Object)
 }

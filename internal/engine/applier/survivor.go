@@ -114,7 +114,7 @@ func (s survivor) makeAgain() bool {
 	note := diag.Warningf(nil, "Object was made again",
 		"%s was gone after the delete of %s, so the two were probably one object. Belay has created it again.", address, s.removal.address).
 		WithFix("%s", movedAdvice)
-	if !plan.Equal(s.recorded.Value, result.Value) && a.walk.Blueprint.HasDependants(i.Def()) {
+	if !plan.Equal(s.recorded.Value, result.Value) && i.Def().HasDependants {
 		note.Severity = diag.Error
 		note.Detail += " It has new values, and what refers to it still has the old ones."
 		note.Fix = "Apply again to pass them on. " + movedAdvice
@@ -129,7 +129,7 @@ func (s survivor) checkUndamaged(now remote.Object) bool {
 	if !i.Report(diags.Errors()...) {
 		return false
 	}
-	if proposed.Action == plan.NoOp {
+	if proposed.Action == plan.NoOp || !recovery.Undone(s.recorded.Value, now.Value, proposed.Planned.Value) {
 		return true
 	}
 	s.applier.record(i, now, *s.kept.stored)

@@ -58,6 +58,12 @@ func (b *builder) relate() {
 		if n.Kind == ResourceStart {
 			resources = append(resources, n.Resource)
 		}
+		for _, need := range n.Needs {
+			// The end of a module call waits for all that is in it, and uses only its outputs.
+			if need.Kind == ResourceEnd && n.Kind != CallEnd {
+				need.Resource.HasDependants = true
+			}
+		}
 	}
 	for r, reached := range b.findDependencies(resources, false) {
 		r.Dependencies, r.PlannedDependencies = reached, reached

@@ -31,9 +31,3 @@ func (b *Blueprint) Used(active func(*Resource) bool) Set {
 	}
 	return used
 }
-
-// HasDependants reports whether anything refers to a resource, or waits for it by name.
-func (b *Blueprint) HasDependants(r *Resource) bool {
-	// The end of a module call waits for all that is in it, and uses only its outputs.
-	return slices.ContainsFunc(b.Nodes, func(n *Node) bool { return n.Kind != CallEnd && slices.Contains(n.Needs, r.End) })
-}
