@@ -20,11 +20,13 @@ func init() {
 		summary: "List or settle the operations whose outcome is not known",
 		about: "With no address, lists each operation that a run began and never saw the end of, with what can be found " +
 			"out about it now, and changes nothing. An apply settles most of them by itself.\n\nFor a create that an apply " +
-			"holds, say what happened: -id names the object that it made, and -absent says that it made none.",
+			"holds, say what happened: -id names the object that it made, and -absent says that it made none. " +
+			"For an update that it holds, -done says that the object is ready.",
 		setup: func(f *flagSet) runner {
 			c := &recoverCommand{}
 			f.StringVar(&c.id, "id", "", "Adopt the object with this import `ID` as ADDRESS.")
 			f.BoolVar(&c.absent, "absent", false, "Record that the create of ADDRESS made nothing.")
+			f.BoolVar(&c.done, "done", false, "Record that the update of ADDRESS has finished.")
 			f.BoolVar(&c.asJSON, "json", false, "Print the list as JSON.")
 			f.variables()
 			f.input()
@@ -37,15 +39,15 @@ func init() {
 }
 
 type recoverCommand struct {
-	id             string
-	absent, asJSON bool
+	id                   string
+	absent, done, asJSON bool
 }
 
 func (c *recoverCommand) run(ctx context.Context, a *app, operands []string) {
-	settles := c.id != "" || c.absent
-	if c.id != "" && c.absent || settles != (len(operands) == 1) || settles && c.asJSON {
-		a.fail(diag.Errorf(nil, "Invalid combination of arguments", "This is none of the three forms of the command.").
-			WithFix("Use one of:\n  belay recover [-json]\n  belay recover -id=ID ADDRESS\n  belay recover -absent ADDRESS"))
+	settles := c.id != "" || c.absent || c.done
+	if c.id != "" && c.absent || c.done && (c.id != "" || c.absent) || settles != (len(operands) == 1) || settles && c.asJSON {
+		a.fail(diag.Errorf(nil, "Invalid combination of arguments", "This is none of the four forms of the command.").
+			WithFix("Use one of:\n  belay recover [-json]\n  belay recover -id=ID ADDRESS\n  belay recover -absent ADDRESS\n  belay recover -done ADDRESS"))
 		return
 	}
 	if !settles {
@@ -56,6 +58,8 @@ func (c *recoverCommand) run(ctx context.Context, a *app, operands []string) {
 	case !a.ok(diags):
 	case c.absent:
 		a.recoverAbsent(ctx, instance)
+	case c.done:
+		a.recoverDone(ctx, instance)
 	default:
 		a.recoverWithID(ctx, instance, c.id)
 	}
@@ -65,6 +69,13 @@ func (a *app) recoverAbsent(ctx context.Context, instance addr.Instance) {
 	dir, ok := a.open()
 	if ok && a.ok(dir.RecoverAbsent(ctx, instance)) {
 		a.say("Recorded that the create of %s made nothing.", instance)
+	}
+}
+
+func (a *app) recoverDone(ctx context.Context, instance addr.Instance) {
+	dir, ok := a.open()
+	if ok && a.ok(dir.RecoverDone(ctx, instance)) {
+		a.say("Recorded that the update of %s has finished.", instance)
 	}
 }
 
@@ -136,19 +147,27 @@ type doubtJSON struct {
 }
 
 func describeDoubt(weighed workdir.Doubt) doubtJSON {
+	verdict, described := weighed.Verdict(), weighed.Described()
 	doubt := doubtJSON{
 		Address: weighed.Addr.Instance.String(), Deposed: weighed.Addr.Deposed, Operation: string(weighed.Operation), Began: weighed.At.UTC().Truncate(time.Second),
-		Verdict: weighed.Verdict.String(), Evidence: append([]string{}, weighed.Evidence...), Candidates: append([]string{}, weighed.Candidates...),
+		Verdict: verdict.String(), Evidence: append([]string{}, described.Evidence...), Candidates: append([]string{}, described.Candidates...),
+	}
+	if verdict.Takes() {
+		doubt.ID = weighed.Object.ID()
 	}
 	switch {
 	case !weighed.OfCreate():
 		doubt.Verdict, doubt.next = "read", "The next apply reads the object, and goes on from there."
-	case weighed.Verdict == recovery.Adopt:
-		doubt.ID, doubt.next = weighed.Object.ID(), "The next apply adopts "+weighed.Object.ID()+"."
-	case weighed.Verdict == recovery.CreateAgain:
+	case verdict == recovery.Wait:
+		doubt.next = "The next apply waits until " + doubt.ID + " is ready, and adopts it."
+	case verdict == recovery.Adopt:
+		doubt.next = "The next apply adopts " + doubt.ID + "."
+	case verdict.Takes():
+		doubt.next = "The next apply adopts " + doubt.ID + " as tainted, so that it is replaced."
+	case verdict == recovery.CreateAgain:
 		doubt.next = "The next apply creates it, if the configuration still has it."
 	default:
-		doubt.next = plan.Doubt{Addr: weighed.Addr, Candidates: weighed.Candidates}.Question().Fix
+		doubt.next = described.Question().Fix
 	}
 	return doubt
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"belay/internal/addr"
@@ -12,6 +11,7 @@ import (
 	"belay/internal/engine/recall"
 	"belay/internal/engine/walk"
 	"belay/internal/journal"
+	"belay/internal/plan"
 	"belay/internal/recovery"
 	"belay/internal/state"
 )
@@ -21,6 +21,11 @@ import (
 type WeighedDoubt struct {
 	*journal.Intent
 	recovery.Finding
+}
+
+// Described is the doubt as a plan that held it would tell of it.
+func (d WeighedDoubt) Described() plan.Doubt {
+	return doubts.Describe(plan.Doubt{Addr: d.Addr, Began: d.At}, d.Finding)
 }
 
 // Doubts weighs the journal's doubts, and changes nothing.
@@ -45,7 +50,11 @@ func (e *Engine) Doubts(ctx context.Context, view journal.View, variables map[st
 	for _, kind := range kinds {
 		first := creates[kind][0].Addr
 		if c := w.ProviderOf(first, kind.Provider); c != nil {
-			maps.Copy(findings, finders.For(c, first.Instance).WeighAndTake(creates[kind], view.State))
+			f := finders.For(c, first.Instance)
+			weighed := f.WeighAndTake(creates[kind], view.State)
+			for _, doubt := range creates[kind] {
+				findings[doubt.ID] = f.Glance(doubt, weighed[doubt.ID])
+			}
 		}
 	}
 	diags = w.FinishStrictly()
@@ -92,7 +101,7 @@ func withDoubts(view journal.View) *state.State {
 // Adopt settles a create with the object that a person names.
 func (e *Engine) Adopt(ctx context.Context, log Journal, options ImportOptions) (tainted bool, diags diag.List) {
 	view := log.View()
-	creates, diags := view.CreatesInDoubt(options.Addr)
+	creates, diags := view.InDoubt(journal.Create, options.Addr)
 	if diags.HasErrors() {
 		return false, diags
 	}
@@ -119,11 +128,19 @@ func (e *Engine) fetchAdopted(w *walk.Walk, doubt *journal.Intent, id string, st
 	if c == nil {
 		return nil
 	}
-	finding, diags := doubts.NewFinders(w, e.options.Recovery, stored).For(c, doubt.Addr.Instance).ByID(doubt, id, stored)
+	f := doubts.NewFinders(w, e.options.Recovery, stored).For(c, doubt.Addr.Instance)
+	finding, diags := f.ByID(doubt, id, stored)
 	if !w.Report(diags...) {
 		return nil
 	}
-	adopted := doubts.Adopt(c, doubt, finding)
+	finding = f.Finish(doubt, finding)
+	if w.Interrupted() {
+		return nil
+	}
+	if finding.TakenOnWord() {
+		w.Report(doubts.Unfinished(doubt.Addr, finding))
+	}
+	adopted := f.Adopt(doubt, finding)
 	encoded, diags := adopted.Object.Encode(adopted.Base)
 	if !w.Report(diags...) {
 		return nil

@@ -24,6 +24,8 @@ const (
 	Open
 	Renew
 	Close
+	// Wait is the rest of the wait of a create or an update that was cut short.
+	Wait
 )
 
 // Phase is how far a step has come.

@@ -19,6 +19,8 @@ type recordJSON struct {
 	Summary json.RawMessage   `json:"summary,omitempty"`
 	// Observed matters only to the history, so older readers may skip it.
 	Observed bool `json:"observed,omitempty"`
+	// A reader that skips Receipt only has less proof.
+	Receipt *Filed `json:"receipt,omitempty"`
 }
 
 type outcomeJSON struct {
@@ -39,6 +41,8 @@ type intentJSON struct {
 	Again        time.Time       `json:"again,omitzero"`
 	Sighting     *Sighting       `json:"sighting,omitempty"`
 	Unready      bool            `json:"unready,omitempty"`
+	Refused      bool            `json:"refused,omitempty"`
+	Receipts     []Receipt       `json:"receipts,omitempty"`
 	// SetAside is written, even if empty, for every create that could have deposed an object.
 	SetAside *addr.DeposedKey `json:"set_aside,omitempty"`
 }
@@ -81,7 +85,7 @@ func (r Record) passes(screen *state.Screen) bool {
 }
 
 func storeRecord(record Record) (recordJSON, error) {
-	stored := recordJSON{Observed: record.Observed}
+	stored := recordJSON{Observed: record.Observed, Receipt: record.Receipt}
 	var err error
 	if record.Intent != nil {
 		if stored.Intent, err = storeIntent(record.Intent); err != nil {
@@ -148,7 +152,7 @@ func (r recordJSON) check() error {
 func storable(at time.Time) bool { return at.UTC().Year() >= 0 && at.UTC().Year() <= 9999 }
 
 func storeIntent(intent *Intent) (*intentJSON, error) {
-	stored := &intentJSON{ID: intent.ID, Operation: intent.Operation, At: intent.At.UTC()}
+	stored := &intentJSON{ID: intent.ID, Operation: intent.Operation, At: intent.At.UTC(), Refused: intent.Refused, Receipts: intent.Receipts}
 	stored.Again, stored.Sighting = intent.Again.UTC(), intent.Sighting
 	// Belay 0.1.0 skips "unready", but taints what it adopts if "provisioners" is set.
 	stored.Unready, stored.Provisioners = intent.Unready, intent.Provisioners || intent.Unready
@@ -164,7 +168,7 @@ func storeIntent(intent *Intent) (*intentJSON, error) {
 }
 
 func (i *intentJSON) load(decoder *state.Decoder) (*Intent, error) {
-	intent := &Intent{ID: i.ID, Operation: i.Operation, At: i.At, Again: i.Again, Sighting: i.Sighting}
+	intent := &Intent{ID: i.ID, Operation: i.Operation, At: i.At, Again: i.Again, Sighting: i.Sighting, Refused: i.Refused, Receipts: i.Receipts}
 	intent.Unready, intent.Provisioners = i.Unready, i.Provisioners && !i.Unready
 	var err error
 	intent.Addr, intent.Planned, err = loadObject(decoder, i.Planned)
@@ -195,7 +199,7 @@ func DecodeRecord(decoder *state.Decoder, raw json.RawMessage) (Record, error) {
 }
 
 func (r recordJSON) load(decoder *state.Decoder) (Record, error) {
-	record := Record{Outcome: (*Outcome)(r.Outcome), Observed: r.Observed}
+	record := Record{Outcome: (*Outcome)(r.Outcome), Observed: r.Observed, Receipt: r.Receipt}
 	err := r.check()
 	if err == nil && r.Intent != nil {
 		record.Intent, err = r.Intent.load(decoder)

@@ -72,6 +72,10 @@ func (l *Ledger) track(record Record) {
 		l.opened++
 		l.doubts[intent.ID] = openDoubt{intent, cmp.Or(l.doubts[intent.ID].order, l.opened)}
 	}
+	if filed := record.Receipt; filed != nil && l.Doubt(filed.Intent) != nil {
+		open := l.doubts[filed.Intent]
+		l.doubts[filed.Intent] = openDoubt{open.With(filed.Receipt), open.order}
+	}
 	if outcome := record.Outcome; outcome != nil && outcome.Result != Unknown {
 		delete(l.doubts, outcome.Intent)
 	}

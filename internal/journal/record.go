@@ -17,6 +17,8 @@ type Record struct {
 	Intent *Intent
 	// Outcome closes a doubt, unless its result is Unknown.
 	Outcome *Outcome
+	// Receipt adds to an open doubt.
+	Receipt *Filed
 	Edits   []state.Edit
 	// Observed says that the edits are what a plan found, and the result of no operation.
 	Observed bool
@@ -54,6 +56,10 @@ type Intent struct {
 	Provisioners bool
 	// Unready says that the create's wait ran out, so that what it made is tainted.
 	Unready bool
+	// Refused says that the service refused a step of the create, so that only a receipt shows what it made.
+	Refused bool
+	// Receipts are those of the last try.
+	Receipts []Receipt
 	// SetAside is the key under which a create deposed the object that it replaces, if it did.
 	SetAside addr.DeposedKey
 	// Known is set on a create that did make an object, which the state lacks:
@@ -83,24 +89,24 @@ type View struct {
 	Head string
 }
 
-// CreatesInDoubt lists the open creates of an instance, or says that it has none.
-func (v View) CreatesInDoubt(instance addr.Instance) ([]*Intent, diag.List) {
-	var creates []*Intent
+// InDoubt lists the open operations of one kind on an instance, or says that it has none.
+func (v View) InDoubt(operation Operation, instance addr.Instance) ([]*Intent, diag.List) {
+	var open []*Intent
 	var others []string
 	for _, doubt := range v.Doubts {
-		if doubt.Operation != Create {
+		if doubt.Operation != operation {
 			continue
 		}
 		if doubt.Addr.Instance == instance {
-			creates = append(creates, doubt)
+			open = append(open, doubt)
 		} else {
 			others = append(others, doubt.Addr.Instance.String())
 		}
 	}
-	if len(creates) > 0 {
-		return creates, nil
+	if len(open) > 0 {
+		return open, nil
 	}
-	problem := diag.Errorf(nil, "No doubt about "+instance.String(), "No create of that instance is waiting to be settled.").
+	problem := diag.Errorf(nil, "No doubt about "+instance.String(), "No %s of that instance is waiting to be settled.", operation).
 		WithFix("%s", "List the doubts with \"belay recover\". To manage an existing object, use \"belay import\".")
 	if near := diag.DidYouMean(instance.String(), slices.Values(others)); near != "" {
 		problem.Fix = near

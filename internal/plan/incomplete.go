@@ -1,12 +1,9 @@
 package plan
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"belay/internal/addr"
-	"belay/internal/diag"
 )
 
 // Fate is what an apply does with a doubt: an operation whose outcome was lost.
@@ -24,6 +21,20 @@ const (
 	Held Fate = "held"
 	// Waived closes it with no evidence, on the user's word.
 	Waived Fate = "waived"
+	// Failed closes it with the object recorded as tainted, and fails the run before the instance's dependants.
+	Failed Fate = "failed"
+)
+
+// Unknown is what is not known of a doubt.
+type Unknown string
+
+// The unknowns.
+const (
+	// WhatWasMade is whether a create made an object, and which.
+	WhatWasMade Unknown = ""
+	// EndOfCreate is whether an object, which is proven to be the create's, is finished.
+	EndOfCreate Unknown = "end of create"
+	EndOfUpdate Unknown = "end of update"
 )
 
 // Doubt is one doubt, as a plan has judged it.
@@ -33,8 +44,12 @@ type Doubt struct {
 	Addr  addr.Object
 	Began time.Time
 	Fate  Fate
+	// Unknown matters only if it is held or has failed.
+	Unknown Unknown
 	// Evidence is sentences for people, and Candidates are IDs that it may have made.
 	Evidence, Candidates []string
+	// Advice is what its type's rule adds to the way out.
+	Advice string
 }
 
 // Moment spells when an operation began. A run that lost its lock can leave a
@@ -44,39 +59,6 @@ func Moment(began time.Time) string {
 		return "an unknown time"
 	}
 	return began.UTC().Format(time.RFC3339)
-}
-
-// Question is the error that asks a person to settle a create.
-func (d Doubt) Question() diag.Diagnostic {
-	var detail, fix strings.Builder
-	fmt.Fprintf(&detail, "A run began to create it at %s, and never learned how that ended. Creating it again could make a duplicate.\n", Moment(d.Began))
-	for _, sentence := range d.Evidence {
-		detail.WriteString("\n- " + sentence)
-	}
-	address := diag.ShellQuote(d.Addr.Instance.String())
-	if len(d.Candidates) == 0 {
-		fix.WriteString("If it was made, run this with its ID:\n  belay recover -id=ID " + address)
-	} else {
-		fix.WriteString("If that create made it, adopt it:")
-	}
-	const shown = 10
-	for _, id := range d.Candidates[:min(len(d.Candidates), shown)] {
-		fix.WriteString("\n  belay recover " + diag.ShellQuote("-id="+id) + " " + address)
-	}
-	fix.WriteString("\nIf nothing was made, run:\n  belay recover -absent " + address)
-	return diag.Diagnostic{Summary: d.Addr.String() + " may already exist", Detail: detail.String(), Fix: fix.String(), Address: d.Addr.String()}
-}
-
-// Questions lists an error for each held doubt. They do not stop the rest of
-// the plan from being applied.
-func (p *Plan) Questions() diag.List {
-	var diags diag.List
-	for _, doubt := range p.Doubts {
-		if doubt.Fate == Held {
-			diags.Add(doubt.Question())
-		}
-	}
-	return diags
 }
 
 // SkipCause is why a plan leaves an object as it is.

@@ -3,8 +3,6 @@ package recovery
 import (
 	"context"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -16,30 +14,23 @@ import (
 	"belay/internal/state"
 )
 
-const (
-	// sightingLimit bounds the time that a sighting can add to a create.
-	sightingLimit = 15 * time.Second
-	// lookupLimit bounds a lookup that settles a doubt.
-	lookupLimit = 2 * time.Minute
-	// patience is how many sightings in a row may time out before no more are tried.
-	patience = 2
-)
+// lookupLimit bounds a lookup that settles a doubt.
+const lookupLimit = 2 * time.Minute
 
 // Finder looks for the objects of one type, through one provider configuration.
 // It is safe for concurrent use.
 type Finder struct {
 	Settings *Settings
-	Provider provider.Provider
-	Address  addr.ProviderInstance
-	Schemas  *schema.Provider
-	Type     string
+	// Lookups gives the process to look through, once it has started.
+	Lookups func(context.Context) provider.Provider
+	Address addr.ProviderInstance
+	Schemas *schema.Provider
+	Type    string
 	// Meta is the provider_meta to send, or cty.NilVal.
 	Meta cty.Value
 
-	// listings holds one listing for each set of arguments, such as a region.
-	listings sync.Map
-	timeouts atomic.Int32
-	lesson   lesson
+	sightings sightings
+	lesson    lesson
 }
 
 // Object is an existing object that a lookup found.
@@ -51,33 +42,7 @@ type Object struct {
 
 func (f *Finder) schema() *schema.Resource { return f.Schemas.Resource(addr.Managed, f.Type) }
 
-// Sight asks whether the object that is about to be created exists already. It
-// makes at most one lookup, and never fails: it returns nil if it has no way to ask.
-func (f *Finder) Sight(ctx context.Context, planned cty.Value) *journal.Sighting {
-	q, possible := f.choose(cty.UnknownAsNull(planned))
-	if !possible {
-		return nil
-	}
-	sighting := &journal.Sighting{Lookup: q.lookup, Key: q.key(), Presence: journal.Unseen}
-	if f.timeouts.Load() >= patience {
-		return sighting
-	}
-	ctx, cancel := context.WithTimeout(ctx, sightingLimit)
-	defer cancel()
-	if q.lookup == journal.Listing {
-		if listed := f.sharedListing(ctx, q); listed.whole {
-			sighting.Presence, sighting.Listed = journal.Absent, listed.digest
-		}
-	} else {
-		_, sighting.Presence = f.fetch(ctx, q)
-	}
-	if ctx.Err() == nil {
-		f.timeouts.Store(0)
-	} else {
-		f.timeouts.Add(1)
-	}
-	return sighting
-}
+func (f *Finder) rule() *rule { return f.Settings.rule(f.Address.Config.Provider.Type, f.Type) }
 
 // Find looks for an object that has the name that a create would take, and that
 // no address has. It returns nil if there is none, or no way to tell. It asks

@@ -6,7 +6,7 @@ import (
 	"crypto/sha256"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -34,7 +34,7 @@ func (f *Finder) listArguments(planned cty.Value) cty.Value {
 		return cty.NilVal
 	}
 	var arguments cty.Value
-	if r := f.Settings.rules[f.Type]; r != nil && given(r.List) {
+	if r := f.rule(); given(r.List) {
 		var applies bool
 		if arguments, applies = evaluateAs(r.List, cty.DynamicPseudoType, map[string]cty.Value{"self": planned}); !applies {
 			return cty.NilVal
@@ -55,8 +55,10 @@ func (f *Finder) listArguments(planned cty.Value) cty.Value {
 }
 
 func (f *Finder) list(ctx context.Context, q query) listing {
-	listed, said, lost := f.Provider.List(ctx, provider.ListRequest{Type: f.Type, Config: q.value, Limit: listLimit + 1})
-	result := listing{whole: lost == nil && !said.HasErrors() && len(listed) <= listLimit}
+	var troubled atomic.Bool
+	request := provider.ListRequest{Type: f.Type, Config: q.value, Limit: listLimit + 1, Troubled: func() { troubled.Store(true) }}
+	listed, said, lost := f.Lookups(ctx).List(ctx, request)
+	result := listing{whole: lost == nil && !said.HasErrors() && len(listed) <= listLimit && !troubled.Load()}
 	var digests [][]byte
 	for _, one := range listed {
 		if one.Identity.Type() == cty.NilType || one.Identity.IsNull() || !one.Identity.IsWhollyKnown() {
@@ -90,7 +92,7 @@ func (f *Finder) listedNamesake(ctx context.Context, q query) (Object, bool) {
 		}
 		if presence == journal.Present && text(object.Value, "name") == name {
 			// A name may be unique only within a parent, such as a network.
-			if argument, sure := f.replacedFor(ctx, f.complete(ctx, object, q.planned), q.planned); sure && argument == "" {
+			if argument, sure := f.replacedFor(ctx, f.complete(ctx, object, q.planned), Doubt{Value: q.planned}); sure && argument == "" {
 				namesakes = append(namesakes, object)
 			}
 		}
@@ -99,13 +101,6 @@ func (f *Finder) listedNamesake(ctx context.Context, q query) (Object, bool) {
 		return Object{}, false
 	}
 	return namesakes[0], true
-}
-
-// sharedListing lists once for all the creates of a run.
-func (f *Finder) sharedListing(ctx context.Context, q query) listing {
-	held, _ := f.listings.LoadOrStore(q.key(), sync.OnceValue(func() listing { return f.list(ctx, q) }))
-	get, _ := held.(func() listing)
-	return get()
 }
 
 // digestOf leaves out null attributes, so that a provider may add one between runs.
@@ -127,4 +122,17 @@ func (l listing) newSince(earlier []byte) []cty.Value {
 		seen[string(digest)] = true
 	}
 	return slices.DeleteFunc(slices.Clone(l.identities), func(identity cty.Value) bool { return seen[string(digestOf(identity))] })
+}
+
+// sawBefore reports whether a sighting found an object.
+func sawBefore(sighting *journal.Sighting, object Object) bool {
+	switch {
+	case sighting == nil:
+		return false
+	case sighting.Presence == journal.Present:
+		return true
+	case object.Identity.Type() == cty.NilType || object.Identity.IsNull():
+		return false
+	}
+	return len(listing{identities: []cty.Value{object.Identity}}.newSince(sighting.Listed)) == 0
 }

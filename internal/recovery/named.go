@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -14,8 +15,8 @@ import (
 	"belay/internal/state"
 )
 
-// Named fetches the object that a person says a doubt made, and refuses one that
-// cannot be it.
+// Named fetches the object that a person says a doubt made, and refuses one that does not
+// exist or has an address. It takes their word over any comparison, with a warning.
 func (f *Finder) Named(ctx context.Context, doubt Doubt, id string, stored *state.State) (Finding, diag.List) {
 	refuse := func(detail string, args ...any) diag.Diagnostic {
 		return diag.Errorf(nil, "Cannot adopt "+addr.Quote(id), detail, args...)
@@ -32,12 +33,20 @@ func (f *Finder) Named(ctx context.Context, doubt Doubt, id string, stored *stat
 	if owner, certain := f.owners(stored).of(markersOf(object.Object)); certain {
 		return Finding{}, refuse("That object belongs to %s, and cannot have two addresses.", owner).List()
 	}
+	contradicted := first(compareLabels(f.schema().Block, object.Value, doubt.Value).contradicted)
 	object = f.complete(ctx, object, doubt.Value)
-	if argument, _ := f.disagreement(ctx, object, doubt.Value); argument != "" {
-		return Finding{}, refuse("That object differs in %s from what the create of %s would have made.", argument, doubt.Addr).
-			WithFix("Check the ID. To manage that object all the same, run:\n  belay import %s %s", diag.ShellQuote(doubt.Addr.String()), diag.ShellQuote(id)).List()
+	finding := Finding{Facts: Facts{Proof: ByWord, Failed: doubt.Unready}, Object: object}
+	replacing, _ := f.replacedFor(ctx, object, doubt)
+	if contradicted == "" && replacing == "" {
+		return finding, nil
 	}
-	return Finding{Verdict: Adopt, Object: object, Flaw: f.flaw(object, doubt.Value)}, nil
+	consequence := "changes"
+	if replacing != "" {
+		consequence = "replaces"
+	}
+	return finding, diag.Warningf(nil, "The object is not as planned", "%s differs in %s from what the create of %s would have made, so the next apply %s it.",
+		addr.Quote(id), cmp.Or(replacing, contradicted), doubt.Addr, consequence).
+		WithFix("If it is the wrong object, take it out of the state before you apply:\n  belay state rm %s", diag.ShellQuote(doubt.Addr.Instance.String())).List()
 }
 
 // Revisit settles a create that is known to have made an object, which the state lacks.
@@ -49,13 +58,13 @@ func (f *Finder) Revisit(ctx context.Context, known provider.Object, stored *sta
 	owner, certain := f.owners(stored).of(found)
 	switch {
 	case presence == journal.Absent:
-		finding.Verdict = CreateAgain
+		finding.NothingMade = true
 		finding.note("It no longer exists.")
 	case certain:
-		finding.Verdict = CreateAgain
+		finding.NothingMade = true
 		finding.note("It belongs to %s.", owner)
 	case presence == journal.Present && owner == "":
-		finding.Verdict, finding.Object = Adopt, object
+		finding.Proof, finding.Readiness, finding.Object = ByRecord, Ready, object
 		finding.note("It still exists, and no address has it.")
 	default:
 		finding.Candidates = []string{found.name()}
@@ -66,7 +75,7 @@ func (f *Finder) Revisit(ctx context.Context, known provider.Object, stored *sta
 
 // ID is how people know the object, and the ID to import it by.
 func (o Object) ID() string {
-	return candidateID(o, newMarkers(stringsOf(o.Value), nil))
+	return cmp.Or(o.ImportID, markersOf(o.Object).name())
 }
 
 // ImportBlock writes the block that brings the object under an address.

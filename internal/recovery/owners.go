@@ -2,6 +2,9 @@ package recovery
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -71,11 +74,24 @@ type holder struct {
 type owners struct {
 	provider addr.ProviderInstance
 	byName   map[string][]holder
+	// identities holds those of the objects under this provider configuration.
+	identities map[string]bool
+	// hasID reports whether any object of the state, of whatever type, has an ID.
+	hasID func(id string) bool
 }
 
 // owners indexes a state's objects of the finder's type, deposed ones included.
-func (f *Finder) owners(stored *state.State) owners {
-	o := owners{f.Address, map[string][]holder{}}
+func (f *Finder) owners(stored *state.State) *owners {
+	ids := sync.OnceValue(func() map[string]bool {
+		all := map[string]bool{}
+		for address, object := range stored.Objects {
+			if address.Instance.Resource.Mode == addr.Managed {
+				all[object.ID()] = true
+			}
+		}
+		return all
+	})
+	o := &owners{f.Address, map[string][]holder{}, map[string]bool{}, func(id string) bool { return id != "" && ids()[id] }}
 	for address, object := range stored.Objects {
 		if resource := address.Instance.Resource; resource.Mode == addr.Managed && resource.Type == f.Type {
 			strings := object.FlatAttributes
@@ -88,11 +104,23 @@ func (f *Finder) owners(stored *state.State) owners {
 	return o
 }
 
-func (o owners) add(h holder) { o.byName[h.name()] = append(o.byName[h.name()], h) }
+func (o *owners) add(h holder) {
+	o.byName[h.name()] = append(o.byName[h.name()], h)
+	if h.provider == o.provider && len(h.identity) > 0 {
+		o.identities[fmt.Sprint(h.identity)] = true
+	}
+}
+
+// hasIdentity spares a listing the read of each object that the state has.
+func (o *owners) hasIdentity(identity cty.Value) bool {
+	strings := stringsOf(identity)
+	set := slices.DeleteFunc(identity.AsValueSlice(), cty.Value.IsNull)
+	return len(strings) == len(set) && o.identities[fmt.Sprint(strings)]
+}
 
 // of returns the address that has an object, or "". It is not certain when the
 // look-alike is under another provider configuration, which may be another account.
-func (o owners) of(object markers) (address string, certain bool) {
+func (o *owners) of(object markers) (address string, certain bool) {
 	for _, h := range o.byName[object.name()] {
 		apart, same := object.compare(h.markers)
 		if apart {

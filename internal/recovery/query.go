@@ -1,8 +1,6 @@
 package recovery
 
 import (
-	"context"
-	"crypto/rand"
 	"slices"
 	"strings"
 
@@ -10,10 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"belay/internal/addr"
-	"belay/internal/diag"
-	"belay/internal/explain"
 	"belay/internal/journal"
-	"belay/internal/provider"
 	"belay/internal/schema"
 	"belay/internal/state"
 )
@@ -26,6 +21,13 @@ type query struct {
 	id string
 	// value is an identity, or the arguments of a listing or of a data source.
 	value cty.Value
+	// partial marks an identity that lacks a part which the plan did not know.
+	partial bool
+}
+
+// exact reports whether the query names the very object that the create would make.
+func (q query) exact() bool {
+	return q.lookup == journal.Declared || q.lookup == journal.ByIdentity && !q.partial
 }
 
 // key is equal for two queries that ask the same thing.
@@ -57,35 +59,41 @@ func (f *Finder) queries(planned cty.Value) []query {
 	var all []query
 	add := func(lookup journal.Lookup, id string, value cty.Value) {
 		if id != "" || value.Type() != cty.NilType {
-			all = append(all, query{lookup, planned, id, value})
+			all = append(all, query{lookup: lookup, planned: planned, id: id, value: value})
 		}
 	}
-	add(journal.ByIdentity, "", f.identityOf(planned))
-	if r := f.Settings.rules[f.Type]; r != nil {
-		self := map[string]cty.Value{"self": planned}
-		if r.Data != "" && given(r.ID) {
-			add(journal.Declared, "", f.dataArguments(r, planned))
-		} else if id, applies := evaluateAs(r.ID, cty.String, self); applies {
-			add(journal.Declared, id.AsString(), cty.NilVal)
-		}
-		if r.own {
-			slices.Reverse(all)
-		}
+	identity, r := f.identityOf(planned), f.rule()
+	partial := f.lacksPart(identity)
+	if !partial {
+		add(journal.ByIdentity, "", identity)
+	}
+	self := map[string]cty.Value{"self": planned}
+	if r.Data != "" && mentions(r.ID, "data") {
+		add(journal.Declared, "", f.dataArguments(self))
+	} else if id, applies := evaluateAs(r.ID, cty.String, self); applies {
+		add(journal.Declared, id.AsString(), cty.NilVal)
+	}
+	if r.own {
+		slices.Reverse(all)
 	}
 	if argument := f.lesson.argument(); argument != "" {
 		add(journal.Learned, text(planned, argument), cty.NilVal)
 	}
 	add(journal.Listing, "", f.listArguments(planned))
-	add(journal.Guessed, f.guess(planned), cty.NilVal)
+	if partial {
+		all = append(all, query{lookup: journal.ByIdentity, planned: planned, value: identity, partial: true})
+	}
+	add(journal.Guessed, text(planned, f.nameArgument(planned)), cty.NilVal)
 	return all
 }
 
-func (f *Finder) guess(planned cty.Value) string {
+// nameArgument is the planned argument that is likeliest to be the object's name, or "".
+func (f *Finder) nameArgument(planned cty.Value) string {
 	// aws_lambda_function has function_name, and aws_eks_cluster might have cluster_id.
 	noun := f.Type[strings.LastIndex(f.Type, "_")+1:]
 	for _, name := range slices.Concat(nameLike[:1], []string{noun + "_name", noun + "_identifier", noun + "_id"}, nameLike[1:]) {
 		if attribute := f.schema().Block.Attributes[name]; attribute != nil && !attribute.Sensitive && text(planned, name) != "" {
-			return text(planned, name)
+			return name
 		}
 	}
 	return ""
@@ -130,6 +138,23 @@ func (f *Finder) identityOf(planned cty.Value) cty.Value {
 	return fillBlock(identity.Block, planned, func(string) bool { return true })
 }
 
+// lacksPart reports whether an identity has a part, other than a scope, that the provider was yet to choose.
+func (f *Finder) lacksPart(identity cty.Value) bool {
+	if identity.Type() == cty.NilType {
+		return false
+	}
+	for name, value := range identity.AsValueMap() {
+		described := f.schema().Block.Attributes[name]
+		if value.IsNull() && described != nil && described.Computed && !slices.Contains(scopeLike, name) && !slices.Contains(accountLike, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// accountLike lists the parts of an identity that a provider fills from its own configuration.
+var accountLike = []string{"account_id", "subscription_id"}
+
 // withArguments fills a block from a rule's object of arguments, and from the
 // planned object's scope. It takes nothing else, since a filter could hide the object.
 func withArguments(block *schema.Block, arguments, planned cty.Value) cty.Value {
@@ -151,101 +176,11 @@ func withArguments(block *schema.Block, arguments, planned cty.Value) cty.Value 
 	return filled
 }
 
-func (f *Finder) dataArguments(r *rule, planned cty.Value) cty.Value {
-	source := f.Schemas.Resource(addr.Data, r.Data)
-	arguments, applies := evaluateAs(r.Arguments, cty.DynamicPseudoType, map[string]cty.Value{"self": planned})
-	if source == nil || !applies || slices.ContainsFunc(arguments.AsValueSlice(), cty.Value.IsNull) {
+func (f *Finder) dataArguments(variables map[string]cty.Value) cty.Value {
+	source := f.Schemas.Resource(addr.Data, f.rule().Data)
+	arguments, applies := evaluateAs(f.rule().Arguments, cty.DynamicPseudoType, variables)
+	if source == nil || !applies || !arguments.CanIterateElements() || slices.ContainsFunc(arguments.AsValueSlice(), cty.Value.IsNull) {
 		return cty.NilVal
 	}
-	return withArguments(source.Block, arguments, planned)
-}
-
-// fetch imports and reads the one object that a query names.
-func (f *Finder) fetch(ctx context.Context, q query) (Object, journal.Presence) {
-	request := provider.ImportRequest{Type: f.Type, ID: q.id}
-	switch {
-	case q.lookup == journal.ByIdentity, q.lookup == journal.Listing:
-		request.Identity = q.value
-	case q.id == "":
-		var presence journal.Presence
-		if request.ID, presence = f.idFromData(ctx, q); presence != journal.Present {
-			return Object{}, presence
-		}
-		fallthrough
-	default:
-		request.ID = f.scoped(request.ID, q.planned)
-	}
-	return f.importAndRead(ctx, request)
-}
-
-func (f *Finder) scoped(id string, planned cty.Value) string {
-	if scope := f.Settings.scopes[f.Address.Config.Provider.Type]; scope != nil {
-		if full, applies := evaluateAs(scope, cty.String, map[string]cty.Value{"id": cty.StringVal(id), "self": planned}); applies {
-			return full.AsString()
-		}
-	}
-	return id
-}
-
-func (f *Finder) idFromData(ctx context.Context, q query) (string, journal.Presence) {
-	r := f.Settings.rules[f.Type]
-	data, said, lost := f.Provider.ReadData(ctx, provider.DataRequest{Type: r.Data, Config: q.value, Meta: f.Meta})
-	if lost != nil || said.HasErrors() {
-		return "", failure(said, lost)
-	}
-	id, problems := evaluate(r.ID, map[string]cty.Value{"self": q.planned, "data": data})
-	id, err := convert.Convert(id, cty.String)
-	switch {
-	case problems.HasErrors() || err != nil || !id.IsKnown():
-		return "", journal.Unseen
-	case id.IsNull() || id.AsString() == "":
-		return "", journal.Absent
-	}
-	return id.AsString(), journal.Present
-}
-
-func (f *Finder) importAndRead(ctx context.Context, request provider.ImportRequest) (Object, journal.Presence) {
-	stubs, said, lost := f.Provider.Import(ctx, request)
-	if lost != nil || said.HasErrors() {
-		return Object{}, failure(said, lost)
-	}
-	stubs = slices.DeleteFunc(stubs, func(stub provider.Imported) bool { return stub.Type != f.Type || stub.Value.IsNull() })
-	if len(stubs) != 1 {
-		return Object{}, journal.Unseen
-	}
-	return f.read(ctx, Object{Object: stubs[0].Object, ImportID: request.ID})
-}
-
-func (f *Finder) read(ctx context.Context, object Object) (Object, journal.Presence) {
-	now, said, lost := f.Provider.Read(ctx, provider.ReadRequest{Type: f.Type, Prior: object.Object, Meta: f.Meta})
-	switch {
-	case lost != nil || said.HasErrors():
-		// A read says "gone" with a null. Its "not found" may be about a part of the object.
-		return Object{}, journal.Unseen
-	case now.Value.IsNull():
-		return Object{}, journal.Absent
-	}
-	now.Value = f.schema().Block.NormalizeBlocks(cty.UnknownAsNull(now.Value))
-	return Object{Object: now, ImportID: object.ImportID}, journal.Present
-}
-
-// failure tells "there is no such object" from "could not look".
-func failure(said diag.List, lost error) journal.Presence {
-	if lost == nil && explain.Judge(said).NotFound {
-		return journal.Absent
-	}
-	return journal.Unseen
-}
-
-// rejectsMadeUp reports whether the importer can say no. Some accept any ID.
-func (f *Finder) rejectsMadeUp(ctx context.Context, q query) bool {
-	// Changing only the end keeps whatever form the provider insists on.
-	const changed = 6
-	madeUp := strings.ToLower(rand.Text()[:changed])
-	if len(q.id) > 2*changed {
-		q.id = q.id[:len(q.id)-changed]
-	}
-	q.id += madeUp
-	_, presence := f.fetch(ctx, q)
-	return presence == journal.Absent
+	return withArguments(source.Block, arguments, variables["self"])
 }

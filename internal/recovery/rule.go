@@ -1,14 +1,17 @@
 package recovery
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
 
 	"belay/internal/addr"
 	"belay/internal/diag"
@@ -22,27 +25,85 @@ type rule struct {
 	Type string `hcl:"type,label"`
 	// Also names more types that have the same rule.
 	Also []string `hcl:"also,optional"`
-	// ID gives the import ID. With Data, it also sees data: what was read.
+	// ID gives the import ID. Here and below, data is what Data read.
 	ID hcl.Expression `hcl:"id,optional"`
-	// Data names a data source to read first, and Arguments is an object of its arguments.
+	// Data names a data source, which is read for an expression that mentions data, and Arguments is an object of its arguments.
 	Data      string         `hcl:"data,optional"`
 	Arguments hcl.Expression `hcl:"arguments,optional"`
 	// List is an object of arguments for listing the type.
 	List hcl.Expression `hcl:"list,optional"`
 	// Unfinished says, of the object found, that it must be replaced.
 	Unfinished hcl.Expression `hcl:"unfinished,optional"`
-	// Foreign says, of the object found, that this create cannot have made it. It too sees data.
+	// Foreign says, of the object found, that this create cannot have made it.
 	Foreign hcl.Expression `hcl:"foreign,optional"`
 	// Overwrites says that a create replaces whatever is there, so it can be repeated.
-	Overwrites bool      `hcl:"overwrites,optional"`
-	Range      hcl.Range `hcl:",def_range"`
+	Overwrites bool `hcl:"overwrites,optional"`
+	// Ready and Failed say, of the object found, how the provider's wait would end. Timeout is its limit.
+	Ready   hcl.Expression `hcl:"ready,optional"`
+	Failed  hcl.Expression `hcl:"failed,optional"`
+	Timeout *hcl.Attribute `hcl:"timeout,optional"`
+	timeout time.Duration
+	// Advice is what a person must do about the object found before anything goes on, or null.
+	Advice hcl.Expression `hcl:"advice,optional"`
+	// HoldsData says that recovery must not replace the object. If it is not set, the schema decides.
+	HoldsData *bool `hcl:"holds_data,optional"`
+	// TaggedAtOnce says that the request which makes the object carries all of its tags.
+	TaggedAtOnce bool `hcl:"tagged_at_once,optional"`
+	// IDForm describes the import ID to a person.
+	IDForm string    `hcl:"id_form,optional"`
+	Range  hcl.Range `hcl:",def_range"`
 	// own says that the rule is from belay.hcl, and not built in.
 	own bool
 }
 
 var ruleFunctions = sync.OnceValue(func() *hcl.EvalContext {
-	return &hcl.EvalContext{Functions: funcs.Table(funcs.Options{BaseDir: ".", PureOnly: true})}
+	functions := maps.Clone(funcs.Table(funcs.Options{BaseDir: ".", PureOnly: true}))
+	functions["shellquote"] = shellQuote
+	return &hcl.EvalContext{Functions: functions}
 })
+
+var shellQuote = function.New(&function.Spec{
+	Params: []function.Parameter{{Name: "text", Type: cty.String}},
+	Type:   function.StaticReturnType(cty.String),
+	Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+		return cty.StringVal(diag.ShellQuote(args[0].AsString())), nil
+	},
+})
+
+// over keeps what a built-in rule says of finishing, where a user's says nothing: one that only
+// gives an ID must not turn off a wait. An expression that needs its own rule's data cannot be kept.
+func (r *rule) over(stock *rule) *rule {
+	merged := *r
+	if r.Data == "" {
+		merged.Data, merged.Arguments = stock.Data, stock.Arguments
+	}
+	keep := func(own *hcl.Expression, builtIn hcl.Expression) {
+		if !given(*own) && (r.Data == "" || !mentions(builtIn, "data")) {
+			*own = builtIn
+		}
+	}
+	keep(&merged.Ready, stock.Ready)
+	keep(&merged.Failed, stock.Failed)
+	keep(&merged.Advice, stock.Advice)
+	keep(&merged.Unfinished, stock.Unfinished)
+	keep(&merged.Foreign, stock.Foreign)
+	if !given(r.ID) && !given(r.List) {
+		keep(&merged.ID, stock.ID)
+		keep(&merged.List, stock.List)
+		merged.own = false
+	}
+	merged.timeout, merged.HoldsData, merged.IDForm = cmp.Or(r.timeout, stock.timeout), cmp.Or(r.HoldsData, stock.HoldsData), cmp.Or(r.IDForm, stock.IDForm)
+	return &merged
+}
+
+// aboutFound lists the expressions that judge an object which was found.
+func (r *rule) aboutFound() []hcl.Expression {
+	return []hcl.Expression{r.Unfinished, r.Foreign, r.Ready, r.Failed, r.Advice}
+}
+
+func mentions(expr hcl.Expression, name string) bool {
+	return given(expr) && slices.ContainsFunc(expr.Variables(), func(traversal hcl.Traversal) bool { return traversal.RootName() == name })
+}
 
 // given tells an argument that was written from the null that stands in for it.
 func given(expr hcl.Expression) bool {
@@ -73,13 +134,17 @@ func evaluateAs(expr hcl.Expression, want cty.Type, variables map[string]cty.Val
 }
 
 func (r *rule) checkNames() diag.List {
-	diags := slices.Concat(checkNames(r.ID, "self", "data"), checkNames(r.Arguments, "self"), checkNames(r.List, "self"),
-		checkNames(r.Unfinished, "self", "found"), checkNames(r.Foreign, "self", "found", "data"))
+	diags := slices.Concat(checkNames(r.ID, "self", "data"), checkNames(r.Arguments, "self", "found"), checkNames(r.List, "self"))
+	for _, expr := range r.aboutFound() {
+		diags.Add(checkNames(expr, "self", "found", "data")...)
+	}
+	expressions := append(r.aboutFound(), r.ID, r.List)
+	saysMore := r.Overwrites || r.TaggedAtOnce || r.HoldsData != nil || r.Timeout != nil || r.IDForm != ""
 	switch {
-	case !given(r.ID) && !given(r.List) && !given(r.Unfinished) && !given(r.Foreign) && !r.Overwrites:
+	case !slices.ContainsFunc(expressions, given) && !saysMore:
 		diags.Add(diag.Errorf(&r.Range, "Empty lookup rule", "The rule for %s says nothing.", r.Type).WithFix("Give it the import ID, as in:\n  id = self.name"))
-	case (r.Data != "") != given(r.Arguments), r.Data != "" && !given(r.ID) && !given(r.Foreign):
-		diags.Add(diag.Errorf(&r.Range, "Incomplete lookup rule", "data, arguments and id go together, or data, arguments and foreign."))
+	case (r.Data != "") != given(r.Arguments), r.Data != "" && !slices.ContainsFunc(expressions, given):
+		diags.Add(diag.Errorf(&r.Range, "Incomplete lookup rule", "data and arguments go together, with an expression that uses what is read, such as id."))
 	}
 	return diags
 }
@@ -99,10 +164,10 @@ func checkNames(expr hcl.Expression, allowed ...string) diag.List {
 // a provider that the configuration does not use is left alone.
 func (s *Settings) Check(schemas schema.Set) diag.List {
 	var diags diag.List
-	for _, typeName := range slices.Sorted(maps.Keys(s.rules)) {
-		r := s.rules[typeName]
+	for _, typeName := range slices.Sorted(maps.Keys(s.own.rules)) {
+		r := s.own.rules[typeName]
 		for source, provider := range schemas {
-			if r.own && (addr.Resource{Type: typeName}).ImpliedProvider() == source.Type {
+			if (addr.Resource{Type: typeName}).ImpliedProvider() == source.Type {
 				diags.Add(r.check(provider)...)
 			}
 		}
@@ -133,7 +198,7 @@ func (r *rule) check(provider *schema.Provider) diag.List {
 		variables[name] = cty.UnknownVal(block.ImpliedType())
 	}
 	var diags diag.List
-	for _, expr := range []hcl.Expression{r.ID, r.Arguments, r.List, r.Unfinished, r.Foreign} {
+	for _, expr := range append(r.aboutFound(), r.ID, r.Arguments, r.List) {
 		var more diag.List
 		for _, traversal := range expr.Variables() {
 			if block := blocks[traversal.RootName()]; block != nil {

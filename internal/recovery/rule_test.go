@@ -24,9 +24,11 @@ func TestEveryBuiltInRuleHasACut(t *testing.T) {
 		typeName, _, _ := strings.Cut(block, `"`)
 		cut[typeName] = true
 	}
-	for typeName := range Defaults().rules {
-		if !cut[typeName] {
-			t.Errorf("no test cuts a create of %s", typeName)
+	for _, read := range builtIn {
+		for typeName := range read().rules {
+			if !cut[typeName] {
+				t.Errorf("no test cuts a create of %s", typeName)
+			}
 		}
 	}
 }
@@ -37,8 +39,8 @@ func TestBadRules(t *testing.T) {
 		"lookup \"a\" { foreign = other.name }":                                              "Invalid reference in a lookup rule",
 		"lookup \"a\" {\ndata = \"b\"\nforeign = data.ids == []\n}":                          "Incomplete lookup rule",
 	} {
-		settings := Settings{rules: map[string]*rule{}}
-		if errs := settings.read([]byte(text), FileName, true).Errors(); len(errs) != 1 || errs[0].Summary != want {
+		settings := Defaults()
+		if errs := settings.read([]byte(text), FileName).Errors(); len(errs) != 1 || errs[0].Summary != want {
 			t.Errorf("%s\ngave %v, want %q", text, errs, want)
 		}
 	}

@@ -3,10 +3,10 @@
 package recovery
 
 import (
-	_ "embed" // For the built-in rules.
+	"cmp"
+	"embed"
 	"errors"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,26 +32,26 @@ type Settings struct {
 	Window time.Duration
 	// Settling is how late a cloud may show a new object.
 	Settling time.Duration
+	// Sighting is how long a create waits for its sighting.
+	Sighting time.Duration
+	// AdoptLookalikes takes a new object with no proof, if it does not contradict the plan.
+	AdoptLookalikes bool
 
-	rules     map[string]*rule
-	scopes    map[string]hcl.Expression
-	stateless map[string]bool
+	own       ruleBook
+	stateless []string
 }
 
-//go:embed rules.hcl
-var builtInText []byte
+// ruleBook is the rules of one file.
+type ruleBook struct {
+	rules  map[string]*rule
+	scopes map[string]hcl.Expression
+	swept  []string
+}
 
 // Defaults returns the settings that hold with no belay.hcl.
-var Defaults = sync.OnceValue(func() *Settings {
-	settings := &Settings{
-		Window: 24 * time.Hour, Settling: 10 * time.Second,
-		rules: map[string]*rule{}, scopes: map[string]hcl.Expression{}, stateless: map[string]bool{},
-	}
-	if err := settings.read(builtInText, "built-in rules", false).Err(); err != nil {
-		panic(err)
-	}
-	return settings
-})
+func Defaults() *Settings {
+	return &Settings{Window: 24 * time.Hour, Settling: 10 * time.Second, Sighting: 2 * time.Second}
+}
 
 // Load reads the belay.hcl in dir, if there is one.
 func Load(dir string, sources *config.Sources) (*Settings, diag.List) {
@@ -63,51 +63,108 @@ func Load(dir string, sources *config.Sources) (*Settings, diag.List) {
 		return nil, diag.FromError("Failed to read "+FileName, err)
 	}
 	sources.Show(FileName, text)
-	settings := *Defaults()
-	settings.rules, settings.scopes, settings.stateless = maps.Clone(settings.rules), maps.Clone(settings.scopes), map[string]bool{}
-	if diags := settings.read(text, FileName, true); diags.HasErrors() {
+	settings := Defaults()
+	if diags := settings.read(text, FileName); diags.HasErrors() {
 		return nil, diags
 	}
-	return &settings, nil
+	return settings, nil
+}
+
+// builtInFiles has a file for each provider, in the form that belay.hcl takes. A type needs
+// a lookup only if it has no identity that its arguments fill, and no listing that is sure to show it.
+//
+//go:embed rules/*.hcl
+var builtInFiles embed.FS
+
+// builtIn reads a provider's rules when they are first needed, since most runs need none.
+var builtIn = func() map[string]func() ruleBook {
+	books := map[string]func() ruleBook{}
+	entries, _ := builtInFiles.ReadDir("rules") // It is embedded.
+	for _, entry := range entries {
+		books[strings.TrimSuffix(entry.Name(), ".hcl")] = sync.OnceValue(func() ruleBook {
+			text, _ := builtInFiles.ReadFile("rules/" + entry.Name())
+			var settings Settings
+			if err := settings.read(text, "built-in "+entry.Name()).Err(); err != nil {
+				panic(err)
+			}
+			return settings.own
+		})
+	}
+	return books
+}()
+
+// builtInFor takes a provider's name. Its beta, as Google has one, shares its rules.
+func builtInFor(provider string) ruleBook {
+	if read := builtIn[strings.TrimSuffix(provider, "-beta")]; read != nil {
+		return read()
+	}
+	return ruleBook{}
+}
+
+var noRule = &rule{}
+
+// rule is never nil.
+func (s *Settings) rule(provider, typeName string) *rule {
+	own, stock := s.own.rules[typeName], cmp.Or(builtInFor(provider).rules[typeName], noRule)
+	if own == nil {
+		return stock
+	}
+	return own.over(stock)
+}
+
+func (s *Settings) scope(provider string) hcl.Expression {
+	if own := s.own.scopes[provider]; own != nil {
+		return own
+	}
+	return builtInFor(provider).scopes[strings.TrimSuffix(provider, "-beta")]
+}
+
+func (s *Settings) swept(provider, typeName string) bool {
+	return slices.Contains(s.own.swept, typeName) || slices.Contains(builtInFor(provider).swept, typeName)
 }
 
 type settingsFile struct {
-	Window    *hcl.Attribute `hcl:"adoption_window,optional"`
-	Settling  *hcl.Attribute `hcl:"settling_time,optional"`
-	Stateless []string       `hcl:"stateless,optional"`
-	Lookups   []*rule        `hcl:"lookup,block"`
-	Scopes    []struct {
+	Window          *hcl.Attribute `hcl:"adoption_window,optional"`
+	Settling        *hcl.Attribute `hcl:"settling_time,optional"`
+	Sighting        *hcl.Attribute `hcl:"sighting_time,optional"`
+	AdoptLookalikes bool           `hcl:"adopt_lookalikes,optional"`
+	Stateless       []string       `hcl:"stateless,optional"`
+	Swept           []string       `hcl:"swept,optional"`
+	Lookups         []*rule        `hcl:"lookup,block"`
+	Scopes          []struct {
 		Provider string         `hcl:"provider,label"`
 		ID       hcl.Expression `hcl:"id"`
 	} `hcl:"scope,block"`
 }
 
-func (s *Settings) read(text []byte, name string, own bool) diag.List {
+func (s *Settings) read(text []byte, name string) diag.List {
 	parsed, diags := config.ParseFile(text, name)
 	if diags.HasErrors() {
 		return diags
 	}
 	var file settingsFile
-	if diags.AddHCL(gohcl.DecodeBody(parsed.Body, nil, &file)); diags.HasErrors() {
+	diags.AddHCL(gohcl.DecodeBody(parsed.Body, nil, &file))
+	if diags.HasErrors() {
 		return diags
 	}
 	diags.Add(readDuration(file.Window, &s.Window)...)
 	diags.Add(readDuration(file.Settling, &s.Settling)...)
-	for _, typeName := range file.Stateless {
-		s.stateless[typeName] = true
-	}
+	diags.Add(readDuration(file.Sighting, &s.Sighting)...)
+	s.AdoptLookalikes, s.stateless = file.AdoptLookalikes, file.Stateless
+	s.own = ruleBook{rules: map[string]*rule{}, scopes: map[string]hcl.Expression{}, swept: file.Swept}
 	for _, r := range file.Lookups {
+		diags.Add(readDuration(r.Timeout, &r.timeout)...)
 		for _, typeName := range append([]string{r.Type}, r.Also...) {
-			if earlier := s.rules[typeName]; earlier != nil && earlier.own == own {
+			if earlier := s.own.rules[typeName]; earlier != nil {
 				diags.Add(diag.Errorf(&r.Range, "Duplicate lookup rule", "%s has a rule at %s.", typeName, earlier.Range).WithFix("Keep one of them."))
 			}
 			one := *r
-			one.Type, one.own, s.rules[typeName] = typeName, own, &one
+			one.Type, one.own, s.own.rules[typeName] = typeName, name == FileName, &one
 		}
 		diags.Add(r.checkNames()...)
 	}
 	for _, scope := range file.Scopes {
-		s.scopes[scope.Provider] = scope.ID
+		s.own.scopes[scope.Provider] = scope.ID
 		diags.Add(checkNames(scope.ID, "self", "id")...)
 	}
 	return diags
@@ -135,6 +192,6 @@ var selfContained = []string{"random", "time", "tls", "null", "local"}
 // need no intent, and are never adopted, because their importers accept any ID.
 func (s *Settings) Stateless(source addr.Provider, typeName string) bool {
 	official := source.Namespace == "hashicorp" || source.Namespace == "opentofu"
-	return source == addr.Builtin || s.stateless[typeName] ||
+	return source == addr.Builtin || slices.Contains(s.stateless, typeName) ||
 		official && slices.Contains(selfContained, source.Type) && strings.HasPrefix(typeName, source.Type)
 }

@@ -3,6 +3,7 @@ package recovery
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,11 +13,21 @@ import (
 	"belay/internal/state"
 )
 
-// Doubt is a create whose outcome is not known.
+const (
+	// MostCandidates is how many objects a hold describes.
+	MostCandidates = 10
+	// mostTrials bounds how often lookups that fail are tried again, a settling time apart.
+	mostTrials = 4
+)
+
+// Doubt is a create or an update whose outcome is not known.
 type Doubt struct {
 	*journal.Intent
 	// Value is the planned object, with null for what was unknown.
 	Value cty.Value
+	// Ignored and IgnoreAll are its block's ignore_changes.
+	Ignored   []cty.Path
+	IgnoreAll bool
 	// Ended is a time by which its last try was over, if one is known.
 	Ended time.Time
 }
@@ -28,29 +39,52 @@ func (d Doubt) lastChance() time.Time {
 	return began.Add(min(max(d.Ended.Sub(began), 0), longestCreate))
 }
 
-// Finding is a doubt's verdict, and the reasons for it.
+// Finding is what is known of a doubt.
 type Finding struct {
-	Verdict Verdict
-	// Object is the one to adopt, and Flaw, if set, why it must then be replaced.
+	Facts
+	// Object is the one that is proven to be the doubt's.
 	Object Object
-	Flaw   string
-	// Unproven says that the create can be repeated, and yet may have made an object.
-	Unproven bool
+	// Flaw says what is wrong with it, as the end of a sentence.
+	Flaw string
 	// Evidence is sentences for people. They hold no secret.
 	Evidence []string
+	// Advice is what else a person needs to settle it, such as a command.
+	Advice string
 	// Candidates are the IDs of objects that may be the one.
 	Candidates []string
 	// PassedOver are the IDs of new objects that were judged to be someone else's.
 	PassedOver []string
+
+	// provisional says that more time could change it.
+	provisional bool
+	// clear says that a whole listing showed no object that could be the create's.
+	clear bool
+}
+
+// Verdict is the next step.
+func (f Finding) Verdict() Verdict { return Decide(f.Facts) }
+
+// TakenOnWord reports whether only a person's word lets an unfinished object be adopted.
+func (f Finding) TakenOnWord() bool {
+	return f.Verdict() == Adopt && (f.Flawed || f.Readiness != Ready && f.Readiness != Unjudged)
+}
+
+// Doubted returns a finding that leaves the doubt to a person, for a reason that lookups do not show.
+func (f Finding) Doubted(reasons ...string) Finding {
+	if f.Proof != NoProof {
+		f.Candidates = []string{f.Object.ID()}
+	}
+	f.Facts, f.Evidence = Facts{}, slices.Concat(f.Evidence, reasons)
+	return f
 }
 
 func (f *Finding) note(format string, args ...any) {
 	f.Evidence = append(f.Evidence, fmt.Sprintf(format, args...))
 }
 
-// Settle weighs all of the doubts about the finder's type together, because one
-// object may fit several. No create of the type may be under way. Where time
-// could change a verdict, it waits out the settling time.
+// Settle finds out whose the objects are, or that nothing was made. It weighs all of the doubts about
+// the finder's type together, because one object may fit several. No create of the type may be
+// under way. Where time could change a verdict, it looks again after the settling time.
 func (f *Finder) Settle(ctx context.Context, doubts []Doubt, stored *state.State) []Finding {
 	var latest time.Time
 	for _, doubt := range doubts {
@@ -59,39 +93,72 @@ func (f *Finder) Settle(ctx context.Context, doubts []Doubt, stored *state.State
 		}
 	}
 	// A clock that is behind the last runner's must not stretch the wait.
-	remaining := min(time.Until(latest.Add(f.Settings.Settling)), f.Settings.Settling)
-	if remaining > 0 {
-		deadline := time.Now().Add(remaining)
-		// An object that answers to its name is the only one, however late others show.
-		early := f.weigh(ctx, doubts, stored, false)
-		if !slices.ContainsFunc(early, func(one Finding) bool { return one.Verdict != Adopt }) && !slices.ContainsFunc(doubts, Doubt.listed) {
-			return early
+	settledAt := time.Now().Add(min(time.Until(latest.Add(f.Settings.Settling)), f.Settings.Settling))
+	wasClear := map[journal.IntentID]bool{}
+	for count := 1; ; count++ {
+		t := trial{Finder: f, owners: f.owners(stored), settled: !time.Now().Before(settledAt) && ctx.Err() == nil, wasClear: wasClear}
+		findings := t.weigh(ctx, doubts)
+		if count == mostTrials || ctx.Err() != nil || !slices.ContainsFunc(findings, func(one Finding) bool { return one.provisional }) {
+			return findings
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Until(deadline)):
+		next := time.Now().Add(f.Settings.Settling)
+		if !t.settled && !slices.ContainsFunc(findings, func(one Finding) bool { return one.clear }) {
+			next = settledAt
 		}
+		for i, finding := range findings {
+			wasClear[doubts[i].ID] = wasClear[doubts[i].ID] || finding.clear
+		}
+		sleep(ctx, time.Until(next))
 	}
-	return f.weigh(ctx, doubts, stored, ctx.Err() == nil)
 }
 
-func (d Doubt) listed() bool { return d.Sighting != nil && d.Sighting.Lookup == journal.Listing }
+func sleep(ctx context.Context, length time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
+}
+
+// trial is one weighing of a type's doubts.
+type trial struct {
+	*Finder
+	owners *owners
+	// settled says that the cloud has had its time to show a new object.
+	settled bool
+	// wasClear holds the doubts for which an earlier trial's listing showed nothing.
+	wasClear map[journal.IntentID]bool
+	// listings are those taken now, and seen holds the objects read from them.
+	listings map[string]listing
+	seen     map[string]sight
+}
+
+type sight struct {
+	object   Object
+	presence journal.Presence
+}
+
+func (t *trial) readListed(ctx context.Context, identity cty.Value) sight {
+	key := asJSON(identity)
+	if _, read := t.seen[key]; !read {
+		object, presence := t.fetch(ctx, query{lookup: journal.Listing, value: identity})
+		t.seen[key] = sight{object, presence}
+	}
+	return t.seen[key]
+}
 
 // weigh takes two passes, since one adoption can teach the lookup that settles another.
-func (f *Finder) weigh(ctx context.Context, doubts []Doubt, stored *state.State, settled bool) []Finding {
-	t := trial{Finder: f, owners: f.owners(stored), settled: settled}
+func (t *trial) weigh(ctx context.Context, doubts []Doubt) []Finding {
+	t.listings, t.seen = map[string]listing{}, map[string]sight{}
 	findings := t.pass(ctx, doubts)
 	var held []int
 	var again []Doubt
 	for i, finding := range findings {
-		switch finding.Verdict {
-		case Adopt:
+		if finding.Proof != NoProof {
 			adopted := markersOf(finding.Object.Object)
-			f.learn(adopted.strings)
-			t.owners.add(holder{adopted, doubts[i].Addr.String(), f.Address})
-		case Hold:
+			t.learn(adopted.strings)
+			t.owners.add(holder{adopted, doubts[i].Addr.String(), t.Address})
+		} else {
 			held, again = append(held, i), append(again, doubts[i])
-		case CreateAgain:
 		}
 	}
 	if len(again) > 0 && len(again) < len(doubts) {
@@ -102,74 +169,97 @@ func (f *Finder) weigh(ctx context.Context, doubts []Doubt, stored *state.State,
 	return findings
 }
 
-// trial is one weighing of a type's doubts.
-type trial struct {
-	*Finder
-	owners  owners
-	settled bool
-	// fresh holds the listings taken now, and seen the objects read from them.
-	fresh map[string]listing
-	seen  map[string]sight
-}
-
-type sight struct {
-	object   Object
-	presence journal.Presence
-}
-
-// inquiry is what has been learned of one doubt.
-type inquiry struct {
-	Doubt
-	Evidence
-	finding Finding
-	fitting map[string]Object
-	// unclear says that some object may be the one, and cannot be shown to be.
-	unclear bool
-}
-
 func (t *trial) pass(ctx context.Context, doubts []Doubt) []Finding {
-	t.fresh, t.seen = map[string]listing{}, map[string]sight{}
-	inquiries, fits := make([]*inquiry, len(doubts)), make([][]string, len(doubts))
+	inquiries, twins := make([]*inquiry, len(doubts)), make([]int, len(doubts))
+	var claims []Claim
+	firstTwin := map[string]int{}
 	for i, doubt := range doubts {
 		inquiries[i] = t.inquire(ctx, doubt)
-		for name := range inquiries[i].fitting {
-			fits[i] = append(fits[i], name)
+		for _, name := range slices.Sorted(maps.Keys(inquiries[i].suspects)) {
+			if s := inquiries[i].suspects[name]; s.proof != NoProof {
+				claims = append(claims, Claim{i, name, s.proof, s.exact})
+			}
 		}
-		slices.Sort(fits[i])
+		planned := asJSON(doubt.Value)
+		if _, seen := firstTwin[planned]; !seen || t.hidesArguments(doubt.Value) {
+			firstTwin[planned] = i
+		}
+		twins[i] = firstTwin[planned]
 	}
-	matched, contested := Match(fits)
+	won, contested := Match(claims, twins)
 	findings := make([]Finding, len(doubts))
 	for i, q := range inquiries {
-		switch {
-		case contested[i]:
-			q.finding.note("More objects fit than there are creates in doubt, so one is someone else's.")
-		case matched[i] != "":
-			q.Matched = !q.unclear
-		case q.Now == journal.Present && !q.unclear:
-			// All that fits has gone to other doubts, and the rest is someone else's.
-			q.Now = journal.Absent
+		if contested[i] {
+			q.finding.note("More objects fit than there are creates in doubt, or one fits several that differ, so any choice would be a guess.")
 		}
-		q.finding.PassedOver = slices.DeleteFunc(q.finding.PassedOver, func(name string) bool { return slices.Contains(matched, name) })
-		findings[i] = t.conclude(q, matched[i])
+		findings[i] = t.conclude(q, won[i])
 	}
 	return findings
 }
 
-func (t *trial) conclude(q *inquiry, matched string) Finding {
+// hidesArguments reports whether an object was given a write-only argument, in which equal plans may differ.
+func (f *Finder) hidesArguments(planned cty.Value) bool {
+	for name, described := range f.schema().Block.Attributes {
+		if described.WriteOnly && !attribute(planned, name+"_version").IsNull() {
+			return true
+		}
+	}
+	return false
+}
+
+var proofSentences = map[Proof]string{
+	ByReceipt:  "%s is named in the cloud's reply to this very create, and no address has it.",
+	ByName:     "%s agrees with the plan, and no address has it.",
+	ByLabel:    "%s is new, has the planned labels and arguments, and no address has it.",
+	ByLikeness: "%s is new and does not contradict the plan, and belay.hcl says to adopt lookalikes.",
+}
+
+// conclude turns an inquiry into facts. claim is the one that it won, if any.
+func (t *trial) conclude(q *inquiry, claim Claim) Finding {
 	finding := q.finding
-	switch finding.Verdict = Decide(q.Evidence); {
-	case finding.Verdict == Adopt:
-		finding.Object, finding.Candidates = q.fitting[matched], nil
-		finding.note("%s agrees with the plan, and no address has it.", matched)
-		finding.Flaw = t.flaw(finding.Object, q.Value)
-	case finding.Verdict == CreateAgain && q.Now == journal.Absent && q.Proof:
-		finding.Candidates = nil
+	finding.Failed, finding.Overwrites = q.Unready, t.rule().Overwrites
+	if claim.Proof >= ByName || claim.Proof != NoProof && !q.blind {
+		finding.Proof, finding.Object = claim.Proof, q.suspects[claim.Object].object
+		// An object that answers to its name or ID is the only one, however late others show.
+		finding.provisional = claim.Proof < ByName && !t.settled
+		finding.note(proofSentences[claim.Proof], claim.Object)
+		return finding
+	}
+	finding.Candidates = q.candidates()
+	absent := q.whole && len(q.suspects) == 0
+	finding.clear = absent && q.listed
+	finding.NothingMade = absent && t.settled && (!q.listed || t.wasClear[q.ID])
+	// A lookup that failed may work later. One that found nothing needs its second look.
+	finding.provisional = !finding.NothingMade && (!t.settled || absent || q.blind || q.listed && !q.whole)
+
+	receipt, answered := q.answered()
+	// A provider that reports a failure may have deleted what it made. Otherwise the object is more likely slow to show.
+	if answered && !q.Unready && time.Since(q.LastTried()) < longestCreate {
+		finding.NothingMade = false
+	}
+	switch {
+	case finding.NothingMade:
 		finding.note("Nothing was made.")
-	case finding.Verdict == CreateAgain:
-		finding.Unproven = true
+	case finding.Overwrites:
 		finding.note("Creating this type only overwrites, so it can be repeated.")
-	case q.Now == journal.Absent && !q.Proof:
-		finding.note("That does not prove that nothing was made: the object may have another ID.")
+	case answered && len(q.suspects) == 0:
+		finding.note("The cloud carried out its request %s, and named: %s. No such object was found.", receipt.Request, issued(receipt))
+	}
+	if form := t.rule().IDForm; form != "" && len(finding.Candidates) == 0 {
+		finding.Advice = "Its ID has the form " + form + "."
 	}
 	return finding
+}
+
+// candidates lists what to give `recover -id`, those with the most proof first.
+func (i *inquiry) candidates() []string {
+	var ids []string
+	for _, name := range slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(i.suspects))), func(a, b string) int {
+		return int(i.suspects[b].proof) - int(i.suspects[a].proof)
+	}) {
+		if id := i.suspects[name].object.ID(); id != "" {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var skipReasons = map[plan.SkipCause]string{
-	plan.SkipInDoubt:     "its create is in doubt",
+	plan.SkipInDoubt:     "its create or update is in doubt",
 	plan.SkipUnreachable: "its provider cannot be reached",
 	plan.SkipDependant:   "it depends on something skipped",
 	plan.SkipNeeded:      "something skipped depends on it",

@@ -11,7 +11,7 @@ import (
 )
 
 // Doubt is an operation whose outcome is not known, with what can be found out about it now.
-type Doubt engine.WeighedDoubt
+type Doubt struct{ engine.WeighedDoubt }
 
 // OfCreate reports whether the doubt has a finding. A read settles any other.
 func (d Doubt) OfCreate() bool { return d.Operation == journal.Create }
@@ -26,7 +26,7 @@ func (r *Run) Doubts(ctx context.Context) ([]Doubt, diag.List) {
 	weighed, diags := r.started.engine.Doubts(ctx, view, r.variables)
 	var doubts []Doubt
 	for _, doubt := range weighed {
-		doubts = append(doubts, Doubt(doubt))
+		doubts = append(doubts, Doubt{doubt})
 	}
 	return doubts, r.started.withCrashes(diags)
 }
@@ -42,6 +42,14 @@ func (r *Run) Adopt(ctx context.Context, instance addr.Instance, id string) (tai
 func (d *Dir) RecoverAbsent(ctx context.Context, instance addr.Instance) diag.List {
 	_, diags := d.edit(ctx, func(view journal.View) ([]journal.Record, diag.List) {
 		return stateedit.RecoverAbsent(view, instance)
+	})
+	return diags
+}
+
+// RecoverDone settles an instance's updates on the user's word that they have finished. It needs no provider.
+func (d *Dir) RecoverDone(ctx context.Context, instance addr.Instance) diag.List {
+	_, diags := d.edit(ctx, func(view journal.View) ([]journal.Record, diag.List) {
+		return stateedit.RecoverDone(view, instance)
 	})
 	return diags
 }

@@ -176,7 +176,7 @@ func TestKilledApplyEndsInTheCloudOfAnUncutOne(t *testing.T) {
 			w := newWorld(t, chain)
 			w.applyAndDie(kill.at, kill.takesEffect)
 			w.holds(w.cloud, kill.left...)
-			if doubts := w.doubts(); len(doubts) != 1 || doubts[0].Verdict != kill.verdict {
+			if doubts := w.doubts(); len(doubts) != 1 || doubts[0].Verdict() != kill.verdict {
 				t.Fatalf("the doubts are %+v, want one with the verdict %s", doubts, kill.verdict)
 			}
 			w.must(w.apply(w.options()))

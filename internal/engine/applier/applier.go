@@ -209,7 +209,7 @@ func (a *applier) recordDoubts(open []*journal.Intent) {
 		case plan.Waived:
 			a.waive(&intent)
 			continue
-		case plan.Closed:
+		case plan.Closed, plan.Failed:
 			a.append(journal.Made(&intent))
 			continue
 		case plan.Retried:

@@ -242,7 +242,7 @@ func TestReplies(t *testing.T) {
 		"create: the request is lost":       {after: one, hook: once("create a", before, lost), calls: "create a, create a, create b", cloud: "a=1, b=1", recorded: both},
 		"create: every request is lost":     {after: one, hook: before("create a", lost), failed: "did not respond", calls: "create a, create a, create a"},
 		"create: the reply to a wait is lost": {after: waiting, hook: after("create a", lost),
-			failed: "wait did not finish", calls: "create a", cloud: "a=2", recorded: "mem_named.a=a"},
+			failed: "may not be finished", calls: "create a", cloud: "a=2", recorded: "create mem_named.a?"},
 		"create: an anonymous object's reply is lost": {after: `resource "mem_listed" "a" { name = "a" }`, hook: after("create a", lost),
 			calls: "create a", cloud: "a", recorded: "mem_listed.a=id-1"},
 
@@ -254,7 +254,7 @@ func TestReplies(t *testing.T) {
 		"update: the reply is lost":   {before: one, after: two, hook: after("update a", lost), calls: "update a, update b", cloud: "a=2, b=2", recorded: both},
 		"update: the request is lost": {before: one, after: two, hook: once("update a", before, lost), calls: "update a, update a, update b", cloud: "a=2, b=2", recorded: both},
 		"update: the reply to a wait is lost": {before: one, after: waiting, hook: after("update a", lost),
-			failed: "wait did not finish", calls: "update a", cloud: "a=2, b=1", recorded: both},
+			failed: "may not have finished", calls: "update a", cloud: "a=2, b=1", recorded: both + ", update mem_named.a?"},
 
 		"delete: refused":  {before: one, hook: before("delete b", refused), failed: "AccessDenied", calls: "delete b", cloud: "a=1, b=1", recorded: both},
 		"delete: not sent": {before: one, hook: before("delete b", unreachable), failed: "the-endpoint", calls: "delete b", cloud: "a=1, b=1", recorded: both},

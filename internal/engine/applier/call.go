@@ -114,6 +114,11 @@ func (a *applier) goOnUnless(refusal error) bool {
 func (c *call) send(request provider.ApplyRequest) (provider.Applied, diag.List) {
 	w := c.applier.walk
 	request.Type, request.Admit = c.address.Instance.Resource.Type, c.applier.journal.Admit
+	if c.intent != nil && c.intent.Operation == journal.Create {
+		receipts := c.collectReceipts()
+		request.Receipts = receipts.add
+		defer func() { c.intent = receipts.end() }()
+	}
 	applied, said, lost := c.client.Apply(context.WithoutCancel(w.About(c.address)), request)
 	unsent := errors.As(lost, new(*supervise.UnreachableError)) || supervise.NotSent(said)
 	c.reply = recovery.Classify(recovery.Call{Sent: !unsent, Died: lost != nil, Cancelled: w.Interrupted(), Said: said})
@@ -177,11 +182,4 @@ func cutShort(operation journal.Operation, address addr.Object, diags diag.List)
 	}
 	return diag.Warningf(nil, "An operation was cut short", "The %s of %s gave no clear answer, so Belay checked what had happened, and went on from there. The provider said: %s",
 		operation, address, diags.Errors()[0].Message()).List()
-}
-
-// unfinishedWait is the error for a change that was made, and whose wait nobody saw the end of.
-func unfinishedWait(operation journal.Operation, address addr.Object, argument string) diag.Diagnostic {
-	return diag.Errorf(nil, "The wait did not finish", "The %s of %s was cut short after it had taken effect, and the object is recorded as it is now. "+
-		"Its argument %s asks for a wait, which may or may not have passed.", operation, address, argument).
-		WithFix("Check that the object is ready. Then apply again, which goes on to what depends on it.")
 }

@@ -104,24 +104,24 @@ func (k *creation) run() (remote.Object, diag.List) {
 			return result, slices.Concat(notes, diags, k.taintWhatWasMade())
 		}
 		notes.Add(cutShort(journal.Create, k.address, diags)...)
-		finding := recovery.Finding{Verdict: recovery.CreateAgain}
+		finding := recovery.Finding{Facts: recovery.Facts{NothingMade: true}}
 		if k.finder != nil {
 			finding, result = k.settle()
 		}
-		switch {
-		case finding.Verdict == recovery.Adopt:
-			result, diags = k.finish(result, finding.Flaw)
+		switch verdict := finding.Verdict(); {
+		case result.Exists():
+			result, diags = k.goOnFrom(result, finding)
 			return result, append(notes, diags...)
 		case a.walk.Interrupted():
 			// Lookups that were cut short show nothing, so the doubt is left to the next run.
 			return result, diags
-		case finding.Verdict == recovery.Hold && a.options.CreateOnDoubt && try < maxTries:
+		case verdict == recovery.Hold && a.options.CreateOnDoubt && try < maxTries:
 			a.append(journal.Record{Edits: k.restore})
 			a.waive(k.doubt)
 			k.doubt = nil
 			notes.Add(doubts.Waived(k.address, finding))
-		case finding.Verdict == recovery.Hold:
-			return result, append(diags, k.question(finding))
+		case verdict != recovery.CreateAgain:
+			return result, append(diags, question(k.doubt, finding))
 		case try == maxTries || explain.Judge(diags).Cause == explain.AlreadyExists:
 			return result, append(diags, k.giveUp(finding)...)
 		}

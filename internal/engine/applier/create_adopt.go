@@ -15,22 +15,22 @@ import (
 	"belay/internal/state"
 )
 
-// settle finds out what the last try did, and records an object that it adopts.
+// settle finds out what the last try did. It sees to the end of the create of an object that it made, and records that.
 func (k *creation) settle() (recovery.Finding, remote.Object) {
-	k.finder.Creating.Lock()
-	defer k.finder.Creating.Unlock()
-	view := k.applier.journal.View()
-	finding := k.finder.Weigh(doubts.Rivals(k.doubt, view.Doubts), view.State)[k.doubt.ID]
-	if finding.Verdict != recovery.Adopt {
-		return finding, remote.NoObject(k.proposed.Planned.Schema)
+	a, nothing := k.applier, remote.NoObject(k.proposed.Planned.Schema)
+	finding := k.finder.WeighOwn(k.doubt, a.journal.View)
+	defer k.finder.Release(k.doubt)
+	// This run can still run the provisioners.
+	alive := *k.doubt
+	alive.Provisioners = false
+	finding = k.finder.Finish(&alive, finding)
+	if finding.Verdict() == recovery.Hold && finding.Proof != recovery.NoProof && a.options.CreateOnDoubt {
+		finding.Proof = recovery.ByWord
 	}
-	if k.doubt.Unready {
-		finding.Flaw = doubts.FailedPartWay
+	if verdict := finding.Verdict(); !verdict.Takes() || verdict == recovery.Wait {
+		return finding, nothing
 	}
-	result, recorded := k.adopt(finding.Object, finding.Flaw != "")
-	if !recorded {
-		finding.Verdict = recovery.Hold
-	}
+	result, _ := k.adopt(finding.Object, doubts.Flaw(finding) != "")
 	return finding, result
 }
 
@@ -48,11 +48,12 @@ func (k *creation) adopt(found recovery.Object, tainted bool) (remote.Object, bo
 	return result, true
 }
 
-// finish ends a create whose reply was lost, and whose object has been found.
-func (k *creation) finish(adopted remote.Object, flaw string) (remote.Object, diag.List) {
-	result, diags := k.converge(adopted, flaw)
-	if wait := recovery.AskedWait(k.proposed.Planned.Value); wait != "" && !diags.HasErrors() {
-		diags.Add(unfinishedWait(journal.Create, k.address, wait))
+// goOnFrom ends a create whose reply was lost, and whose object has been found and recorded.
+func (k *creation) goOnFrom(adopted remote.Object, finding recovery.Finding) (remote.Object, diag.List) {
+	result, diags := k.converge(adopted, doubts.Flaw(finding))
+	diags.Add(diag.Warningf(nil, "Adopted the object of "+k.address.String(), "%s", strings.Join(k.finder.Evidence(k.doubt, finding), " ")))
+	if finding.TakenOnWord() {
+		diags.Add(doubts.Unfinished(k.address, finding))
 	}
 	return result, diags
 }
@@ -76,26 +77,26 @@ func (k *creation) converge(adopted remote.Object, flaw string) (remote.Object, 
 
 // taintWhatWasMade looks for the object of a create that failed without naming one.
 func (k *creation) taintWhatWasMade() diag.List {
-	finding, _ := k.settle()
+	finding, result := k.settle()
 	switch {
-	case finding.Verdict == recovery.Adopt:
+	case result.Exists():
 		return diag.Warningf(nil, "The failed create left an object", "%s is recorded as tainted, so the next apply replaces it. %s",
 			k.address, strings.Join(finding.Evidence, " ")).List()
 	case k.applier.walk.Interrupted():
 		return nil
-	case finding.Verdict == recovery.Hold:
-		return k.question(finding).List().AsWarnings()
+	case finding.Verdict() != recovery.CreateAgain:
+		return question(k.doubt, finding).List().AsWarnings()
 	}
 	return k.giveUp(finding)
 }
 
-func (k *creation) question(finding recovery.Finding) diag.Diagnostic {
-	return plan.Doubt{Addr: k.address, Began: k.doubt.At, Evidence: finding.Evidence, Candidates: finding.Candidates}.Question()
+func question(doubt *journal.Intent, finding recovery.Finding) diag.Diagnostic {
+	return doubts.Describe(plan.Doubt{Addr: doubt.Addr, Began: doubt.At, Fate: plan.Held}, finding).Question()
 }
 
 // giveUp ends a create that will not be repeated, and closes its doubt if it made nothing.
 func (k *creation) giveUp(finding recovery.Finding) diag.List {
-	if !finding.Unproven {
+	if finding.NothingMade {
 		k.applier.append(journal.MadeNothing(k.doubt, k.restore...))
 	}
 	return doubts.PassedOver(k.address, finding)

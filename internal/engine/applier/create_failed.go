@@ -28,6 +28,11 @@ func (k *creation) recordFailure(call *call, diags diag.List) (diag.List, sequel
 	case call.reply != recovery.NotSent:
 		next = k.investigate(call, diags)
 	}
+	if next == stop && slices.ContainsFunc(intent.Receipts, func(receipt journal.Receipt) bool { return receipt.Answered }) {
+		// What was refused is a later step.
+		intent, next = intent.With(), findAndTaint
+		intent.Refused = true
+	}
 	switch next {
 	case stop:
 		k.madeNothing(intent)

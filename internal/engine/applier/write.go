@@ -142,11 +142,17 @@ func (a *applier) modify(i *walk.Instance, c *pool.Client, prior remote.Object, 
 			return result, append(notes, diags...)
 		}
 		edits, diags := updated(address, now, prior, base, diags)
-		a.append(journal.MadeInPart(call.intent, edits...))
-		// With nothing left to change, a second try would not wait either.
-		if wait := recovery.AskedWait(proposed.Planned.Value); wait != "" && !plan.Equal(prior.Value, now.Value) {
-			return now, append(diags, unfinishedWait(journal.Update, address, wait))
+		if call.intent != nil && !plan.Equal(prior.Value, now.Value) {
+			// With nothing left to change, a second try would not wait either.
+			var finding recovery.Finding
+			now, finding = a.finders.For(c, i.Addr).FinishUpdate(call.intent, now)
+			if finding.Verdict() != recovery.Adopt {
+				call.end(diags, edits...)
+				return now, append(diags, question(call.intent, finding))
+			}
+			edits, diags = updated(address, now, prior, base, diags)
 		}
+		a.append(journal.MadeInPart(call.intent, edits...))
 		notes, prior = cutShort(journal.Update, address, diags), now
 		var more diag.List
 		proposed, more = remote.Propose(i, c, prior, plan.NoReason)

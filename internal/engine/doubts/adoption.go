@@ -1,13 +1,12 @@
 package doubts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"belay/internal/addr"
 	"belay/internal/diag"
-	"belay/internal/engine/pool"
 	"belay/internal/engine/remote"
 	"belay/internal/journal"
 	"belay/internal/plan"
@@ -23,31 +22,48 @@ type Adoption struct {
 	Base state.Object
 }
 
-// FailedPartWay is why the object of an Unready intent is tainted.
-const FailedPartWay = "its create failed part of the way through"
-
-// Adopt takes the object that was found for a create of an earlier run.
-func Adopt(c *pool.Client, intent *journal.Intent, finding recovery.Finding) *Adoption {
-	base, flaw := *intent.Planned, finding.Flaw
-	base.Tainted = false
+// Flaw is why an object that is taken is tainted, as the end of a sentence. It is "" if it is not.
+func Flaw(finding recovery.Finding) string {
 	switch {
-	case intent.Known != nil:
+	case finding.Verdict() == recovery.Adopt:
+		return ""
+	case finding.Failed:
+		return "its create failed part of the way through"
+	}
+	return cmp.Or(finding.Flaw, "its create did not finish")
+}
+
+// Evidence is why an object is taken for a create's, and what may still be missing from it.
+func (f *Finder) Evidence(intent *journal.Intent, finding recovery.Finding) []string {
+	switch flaw := Flaw(finding); {
+	case flaw != "":
+		return append(slices.Clip(finding.Evidence), "It is tainted, because "+flaw+".")
+	case !f.Swept() && finding.Proof != recovery.ByRecord:
+		return append(slices.Clip(finding.Evidence), "Belay does not know how a create of this type ends, so its last steps may be missing. To redo it, apply with "+
+			diag.ShellQuote("-replace="+intent.Addr.Instance.String())+".")
+	}
+	return finding.Evidence
+}
+
+// Adopt takes the object that was found for a create of an earlier run. Unless it is finished, it is tainted.
+func (f *Finder) Adopt(intent *journal.Intent, finding recovery.Finding) *Adoption {
+	base := *intent.Planned
+	base.Tainted = Flaw(finding) != ""
+	if intent.Known != nil {
 		base = *intent.Known
-	case intent.Provisioners:
-		flaw = "its provisioners did not run"
-	case intent.Unready:
-		flaw = FailedPartWay
 	}
-	evidence := slices.Concat([]string{"Adopted: a run began to create it at " + intent.At.UTC().Format(time.RFC3339) + ", and was cut short."}, finding.Evidence)
-	if flaw != "" {
-		base.Tainted = true
-		evidence = append(evidence, "It is tainted, because "+flaw+".")
-	}
-	resource := c.Schema.Resource(addr.Managed, intent.Addr.Instance.Resource.Type)
+	evidence := slices.Concat([]string{"Adopted: a run began to create it at " + plan.Moment(intent.At) + ", and was cut short."}, f.Evidence(intent, finding))
+	resource := f.Schemas.Resource(addr.Managed, f.Type)
 	return &Adoption{
 		Object: remote.NewObject(resource, finding.Object.Object, base.SensitivePaths),
 		Import: &plan.Import{ID: finding.Object.ID(), Evidence: evidence}, Base: base,
 	}
+}
+
+// Unfinished warns of going on, on the user's word, from an object whose create or update may not have ended well.
+func Unfinished(address addr.Object, finding recovery.Finding) diag.Diagnostic {
+	return diag.Warningf(nil, address.String()+" may not be finished", "It is taken as it is, though %s.", cmp.Or(finding.Flaw, "it needs attention")).
+		WithFix("To have it made again, apply with %s.", diag.ShellQuote("-replace="+address.Instance.String()))
 }
 
 // Waived warns of going on where a doubt would hold an instance.
@@ -75,7 +91,7 @@ func PassedOver(address addr.Object, finding recovery.Finding) diag.List {
 // stray tells of a create that may have made an object, at an address that has another.
 func stray(one plan.Doubt, finding recovery.Finding) diag.Diagnostic {
 	ids := finding.Candidates
-	if finding.Verdict == recovery.Adopt {
+	if finding.Proof != recovery.NoProof {
 		ids = []string{finding.Object.ID()}
 	}
 	return diag.Warningf(nil, "An earlier create of "+one.Addr.String()+" may have left an object",

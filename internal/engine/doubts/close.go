@@ -8,15 +8,11 @@ import (
 
 	"belay/internal/addr"
 	"belay/internal/diag"
-	"belay/internal/engine/remote"
-	"belay/internal/journal"
 	"belay/internal/plan"
-	"belay/internal/recovery"
-	"belay/internal/schema"
 )
 
 // Close puts the doubts in the plan, and names those that it has not told of.
-func (s *Set) Close(result *plan.Plan, schemas schema.Set) diag.List {
+func (s *Set) Close(result *plan.Plan) diag.List {
 	creates, planned := map[addr.Object]bool{}, map[addr.Object]bool{}
 	for _, change := range result.Changes {
 		if imported := s.adopted[change.Addr]; imported != nil {
@@ -49,27 +45,12 @@ func (s *Set) Close(result *plan.Plan, schemas schema.Set) diag.List {
 			}
 			// One create takes up one doubt.
 			creates[one.Addr] = creates[one.Addr] && one.Fate == plan.Closed
-		case !one.IsCreate():
-			diags.Add(diag.Warningf(nil, unfinished, "A run began this at %s, and was cut short. This plan starts from the object as it is now.%s", began, unseenWait(one.Intent, schemas)))
+		case !one.IsCreate() && one.Fate == plan.Closed:
+			diags.Add(diag.Warningf(nil, unfinished, "A run began this at %s, and was cut short. This plan starts from the object as it is now.", began))
 		}
 		result.Doubts = append(result.Doubts, one.Doubt)
 	}
 	return diags
-}
-
-// unseenWait warns that reading an object does not show that an update's wait passed.
-func unseenWait(intent *journal.Intent, schemas schema.Set) string {
-	if intent.Planned == nil {
-		return ""
-	}
-	planned, ok := remote.Decode(schemas.Resource(intent.Planned.Provider.Config.Provider, intent.Addr.Instance.Resource), intent.Planned)
-	if !ok {
-		return ""
-	}
-	if wait := recovery.AskedWait(planned.Value); wait != "" {
-		return " The wait that " + wait + " asks for did not finish, so check that the object is ready."
-	}
-	return ""
 }
 
 // CheckAdoptions refuses a plan in which an import block names an object that

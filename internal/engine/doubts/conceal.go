@@ -17,7 +17,8 @@ func (s idSecrets) conceal(finding recovery.Finding) recovery.Finding {
 			texts[i] = s.Mask(text)
 		}
 	}
-	if finding.Verdict == recovery.Adopt {
+	finding.Flaw, finding.Advice = s.Mask(finding.Flaw), s.Mask(finding.Advice)
+	if finding.Proof != recovery.NoProof {
 		finding.Object = s.concealID(finding.Object)
 	}
 	return finding

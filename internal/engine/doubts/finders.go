@@ -5,6 +5,7 @@ package doubts
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -57,6 +58,7 @@ type Finder struct {
 	*family
 	walk   *walk.Walk
 	client *pool.Client
+	hidden idSecrets
 }
 
 // family is what the finders of one type share, since two provider
@@ -67,7 +69,7 @@ type family struct {
 	Creating sync.RWMutex
 	// quietSince is a time by which every create in doubt was over.
 	quietSince atomic.Pointer[time.Time]
-	// taken holds the objects that a plan has adopted. It needs Creating, whole.
+	// taken holds the objects that have been adopted, and that the state does not have yet. It needs Creating, whole.
 	taken []state.Edit
 }
 
@@ -86,8 +88,8 @@ func (f *Finders) For(c *pool.Client, instance addr.Instance) *Finder {
 		f.byType[wanted.Type] = &family{}
 		f.byType[wanted.Type].quietSince.Store(&f.began)
 	}
-	made := &Finder{family: f.byType[wanted.Type], walk: f.walk, client: c, Finder: &recovery.Finder{
-		Settings: f.settings, Provider: c.Provider, Address: c.Addr, Schemas: c.Schema, Type: wanted.Type, Meta: f.walk.MetaFor(instance),
+	made := &Finder{family: f.byType[wanted.Type], walk: f.walk, client: c, hidden: newIDSecrets(), Finder: &recovery.Finder{
+		Settings: f.settings, Lookups: c.Lookups, Address: c.Addr, Schemas: c.Schema, Type: wanted.Type, Meta: f.walk.MetaFor(instance),
 	}}
 	for _, object := range f.byKind[wanted] {
 		made.Learn(object)
@@ -127,6 +129,13 @@ func (f *Finder) take(instance addr.Instance, key string, found provider.Object)
 	if !diags.HasErrors() {
 		f.taken = append(f.taken, state.Edit{Addr: addr.Object{Instance: instance, Deposed: addr.DeposedKey(key)}, Object: encoded})
 	}
+}
+
+// Release ends what WeighAndTake began, once the object is recorded or the doubt is held.
+func (f *Finder) Release(doubt *journal.Intent) {
+	f.Creating.Lock()
+	defer f.Creating.Unlock()
+	f.taken = slices.DeleteFunc(f.taken, func(edit state.Edit) bool { return edit.Addr.Deposed == addr.DeposedKey(doubt.ID) })
 }
 
 // Looking is the context of a lookup, whose failure only weakens the evidence.

@@ -117,7 +117,7 @@ func (s *Set) Reopen(address addr.Object) {
 
 // IsHeld reports whether a doubt holds the address.
 func (s *Set) IsHeld(address addr.Object) bool {
-	return slices.ContainsFunc(s.at[address], func(one *Doubt) bool { return one.Fate == plan.Held })
+	return slices.ContainsFunc(s.at[address], func(one *Doubt) bool { return one.Fate == plan.Held || one.Fate == plan.Failed })
 }
 
 // PutBack finds the object that a replacement deposed, if its create is now taken

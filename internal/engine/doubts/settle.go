@@ -46,56 +46,93 @@ func (s *Set) WeighThroughFormerProviders(f *Finders, recall func(addr.ProviderC
 	}
 }
 
-// Settle weighs the creates in doubt at an address. It returns the object to adopt,
-// if there is one, and says whether the address can be planned. current is the
-// instance's provider, or nil if it has no block.
-func (s *Set) Settle(f *Finders, address addr.Object, current *pool.Client) (adopted *Adoption, free bool) {
-	taken := s.options.Stored.Objects[address] != nil
-	free = true
+// Settle weighs the creates in doubt at an address. It returns the object to adopt, if there is one,
+// and says whether the address can be planned: one that did not become ready is only recorded.
+// current is the instance's provider, or nil if it has no block.
+func (s *Set) Settle(finders *Finders, address addr.Object, current *pool.Client) (adopted *Adoption, free bool) {
+	failed, held := false, false
 	for _, one := range s.at[address] {
 		if !one.IsCreate() || one.Weighed || s.options.Mode == plan.RefreshOnly {
 			continue
 		}
-		c, finding := s.weigh(f, one, current)
+		occupied := s.options.Stored.Objects[address] != nil || adopted != nil
+		f, finding := s.weigh(finders, one, current)
+		if f != nil && !occupied {
+			finding = s.finish(f, one, finding, current != nil && s.options.Mode == plan.Normal)
+		}
 		// Lookups that an interrupt cut short show nothing.
-		if c == nil || f.walk.Interrupted() {
+		if f == nil || finders.walk.Interrupted() {
 			s.Reopen(address)
 			return nil, false
 		}
-		if finding.Unproven && (current == nil || taken || s.options.Mode == plan.Destroy) {
-			finding.Verdict = recovery.Hold
-		}
-		if finding.Verdict == recovery.CreateAgain && current != nil && s.options.Mode == plan.Normal && len(one.Intent.Originals(s.options.Stored, address.Instance)) > 1 {
-			finding.Verdict = recovery.Hold
-			finding.Evidence = append(finding.Evidence, "The journal does not say which of the deposed objects it was to replace, and going on destroys them all. "+
-				"To keep one, remove the address with \"belay state rm\", and import that object.")
-		}
-		one.Weighed, one.unproven = true, finding.Unproven
-		one.Evidence, one.Candidates = finding.Evidence, finding.Candidates
-		switch {
-		case finding.Verdict == recovery.CreateAgain:
+		finding = s.forbidRepeat(one, finding, current != nil)
+		one.Doubt = Describe(one.Doubt, finding)
+		one.Weighed, one.unproven = true, !finding.NothingMade
+		switch verdict := finding.Verdict(); {
+		case verdict == recovery.CreateAgain:
 			one.Fate = plan.Retried
 			s.notify(PassedOver(address, finding)...)
-		case taken || adopted != nil:
+		case occupied:
 			s.notify(stray(one.Doubt, finding))
-		case finding.Verdict == recovery.Adopt:
-			one.Fate, adopted = plan.Closed, Adopt(c, one.Intent, finding)
-			if current != nil && current.Addr != c.Addr {
+		case verdict.Takes():
+			one.Fate, adopted = plan.Closed, f.Adopt(one.Intent, finding)
+			if current != nil && current.Addr != f.Address {
 				adopted.Object.Identity = cty.NilVal
+			}
+			if verdict == recovery.Fail {
+				one.Fate, failed = plan.Failed, true
 			}
 		case s.options.CreateOnDoubt:
 			one.Fate = plan.Waived
 			s.notify(Waived(address, finding))
 		default:
-			one.Fate, free = plan.Held, false
+			one.Fate, held = plan.Held, true
 		}
 	}
-	if !free && adopted != nil {
+	if held && adopted != nil {
 		// Nothing is recorded for a held address, so its other doubts must last too.
 		s.Reopen(address)
 		adopted = nil
 	}
-	return adopted, free
+	return adopted, !held && !failed
+}
+
+// finish sees the end of the create of an object that is to be kept. One that is to be destroyed is not
+// waited for, and is tainted unless it is plainly finished, in case that never happens.
+func (s *Set) finish(f *Finder, one *Doubt, finding recovery.Finding, kept bool) recovery.Finding {
+	if finding.Verdict() != recovery.Wait {
+		return finding
+	}
+	if !kept {
+		finding = f.Glance(one.Intent, finding)
+		if finding.Verdict() != recovery.Adopt {
+			finding.Readiness, finding.Flawed, finding.HoldsData = recovery.Ready, true, false
+		}
+		return finding
+	}
+	finding = f.Finish(one.Intent, finding)
+	asked := s.options.CreateOnDoubt || slices.Contains(s.options.Adopt, one.Addr.Instance)
+	if finding.Verdict() == recovery.Hold && asked {
+		finding.Proof = recovery.ByWord
+	}
+	if finding.TakenOnWord() {
+		s.notify(Unfinished(one.Addr, finding))
+	}
+	return finding
+}
+
+// forbidRepeat holds a create that could be sent again, where this plan cannot safely do that.
+func (s *Set) forbidRepeat(one *Doubt, finding recovery.Finding, configured bool) recovery.Finding {
+	wanted := configured && s.options.Mode == plan.Normal
+	switch {
+	case finding.Verdict() != recovery.CreateAgain:
+	case !finding.NothingMade && (!wanted || s.options.Stored.Objects[one.Addr] != nil):
+		return finding.Doubted()
+	case wanted && len(one.Intent.Originals(s.options.Stored, one.Addr.Instance)) > 1:
+		return finding.Doubted("The journal does not say which of the deposed objects it was to replace, and going on destroys them all. " +
+			"To keep one, remove the address with \"belay state rm\", and import that object.")
+	}
+	return finding
 }
 
 // providerFor returns the provider that an intent names, or nil once it has said why not.
@@ -113,7 +150,8 @@ func (s *Set) providerFor(w *walk.Walk, one *Doubt, current *pool.Client) *pool.
 	return w.ProviderOf(one.Addr, kind.Provider)
 }
 
-func (s *Set) weigh(finders *Finders, one *Doubt, current *pool.Client) (*pool.Client, recovery.Finding) {
+// weigh returns no finder if there is no provider to look with.
+func (s *Set) weigh(finders *Finders, one *Doubt, current *pool.Client) (*Finder, recovery.Finding) {
 	c := s.providerFor(finders.walk, one, current)
 	if c == nil {
 		return nil, recovery.Finding{}
@@ -127,16 +165,16 @@ func (s *Set) weigh(finders *Finders, one *Doubt, current *pool.Client) (*pool.C
 	}
 	finding := g.findings[one.Intent.ID]
 	switch {
-	case finding.Verdict == recovery.Adopt && kind.Type != one.Addr.Instance.Resource.Type:
-		finding.Verdict, finding.Candidates = recovery.Hold, []string{finding.Object.ID()}
-		finding.Evidence = append(finding.Evidence, "Its block has since moved to another type, so it must be imported as that.")
-	case finding.Verdict == recovery.Hold && len(finding.Candidates) == 1 && slices.Contains(s.options.Adopt, one.Addr.Instance):
+	case finding.Verdict().Takes() && kind.Type != one.Addr.Instance.Resource.Type:
+		finding = finding.Doubted("Its block has since moved to another type, so it must be imported as that.")
+	case finding.Verdict() == recovery.Hold && len(finding.Candidates) == 1 && slices.Contains(s.options.Adopt, one.Addr.Instance):
 		named, diags := f.ByID(one.Intent, finding.Candidates[0], f.owned(s.options.Stored))
-		if !diags.HasErrors() {
+		// -adopt names an address, and not an object, so it takes none that differs from the plan.
+		if len(diags) == 0 {
 			f.take(one.Intent.Addr.Instance, string(one.Intent.ID), named.Object.Object)
 			finding = named
 			finding.Evidence = []string{"It is the one candidate, and -adopt names it."}
 		}
 	}
-	return c, finding
+	return f, finding
 }

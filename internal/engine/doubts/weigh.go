@@ -20,7 +20,7 @@ type Findings map[journal.IntentID]recovery.Finding
 // Weigh settles doubts of the finder's kind together. Where objects are scarce, earlier
 // doubts get them.
 func (f *Finder) Weigh(doubts []*journal.Intent, stored *state.State) Findings {
-	ctx, findings, hidden := f.Looking(doubts[0].Addr), Findings{}, newIDSecrets()
+	ctx, findings := f.Looking(doubts[0].Addr), Findings{}
 	var open []recovery.Doubt
 	// What is known to have been made is no candidate for the other doubts.
 	owned := stored
@@ -30,13 +30,11 @@ func (f *Finder) Weigh(doubts []*journal.Intent, stored *state.State) Findings {
 			source = doubt.Known
 		}
 		object, diags := f.decode(doubt, source)
-		hidden.AddAt(object.Value, source.SensitivePaths)
-		f.walk.Secrets.AddAt(object.Value, source.SensitivePaths)
 		switch {
-		case diags.HasErrors() || object.Value.Type() == cty.NilType:
+		case diags.HasErrors():
 			findings[doubt.ID] = recovery.Finding{Evidence: []string{"The provider cannot read what was planned."}}
 		case doubt.Known == nil:
-			open = append(open, recovery.Doubt{Intent: doubt, Value: object.Value, Ended: *f.quietSince.Load()})
+			open = append(open, f.describe(doubt, object.Value))
 		default:
 			findings[doubt.ID] = f.Revisit(ctx, object, owned)
 			if owned == stored {
@@ -51,9 +49,29 @@ func (f *Finder) Weigh(doubts []*journal.Intent, stored *state.State) Findings {
 		}
 	}
 	for id, finding := range findings {
-		findings[id] = hidden.conceal(finding)
+		findings[id] = f.hidden.conceal(finding)
 	}
 	return findings
+}
+
+func (f *Finder) describe(intent *journal.Intent, planned cty.Value) recovery.Doubt {
+	doubt := recovery.Doubt{Intent: intent, Value: planned, Ended: *f.quietSince.Load()}
+	if def := f.walk.Blueprint.Resources[intent.Addr.Instance.Config()]; def != nil {
+		doubt.Ignored, doubt.IgnoreAll = def.Ignored, def.Config.IgnoreAll
+	}
+	return doubt
+}
+
+// WeighOwn settles a create of this run. An object that it gets is kept from other doubts until Release.
+func (f *Finder) WeighOwn(doubt *journal.Intent, now func() journal.View) recovery.Finding {
+	f.Creating.Lock()
+	defer f.Creating.Unlock()
+	view := now()
+	finding := f.Weigh(rivals(doubt, view.Doubts), f.owned(view.State))[doubt.ID]
+	if finding.Verdict().Takes() {
+		f.take(doubt.Addr.Instance, string(doubt.ID), finding.Object.Object)
+	}
+	return finding
 }
 
 // WeighAndTake is Weigh outside an apply, where nothing is recorded. It keeps what the
@@ -61,7 +79,7 @@ func (f *Finder) Weigh(doubts []*journal.Intent, stored *state.State) Findings {
 func (f *Finder) WeighAndTake(doubts []*journal.Intent, stored *state.State) Findings {
 	findings := f.Weigh(doubts, f.owned(stored))
 	for _, doubt := range doubts {
-		if finding := findings[doubt.ID]; finding.Verdict == recovery.Adopt {
+		if finding := findings[doubt.ID]; finding.Verdict().Takes() {
 			f.take(doubt.Addr.Instance, string(doubt.ID), finding.Object.Object)
 		}
 	}
@@ -74,11 +92,21 @@ func (f *Finder) decode(doubt *journal.Intent, stored *state.Object) (provider.O
 	if resource == nil {
 		return provider.Object{}, diag.Errorf(nil, "Unsupported resource type", "The provider no longer has the type %s.", f.Type).List()
 	}
-	if held, ok := remote.Decode(resource, stored); ok {
-		return held.Object, nil
+	held, current := remote.Decode(resource, stored)
+	object := held.Object
+	if !current {
+		upgraded, said, lost := f.client.Upgrade(f.walk.About(doubt.Addr), provider.UpgradeRequest{Type: f.Type, Stored: remote.AsStored(stored)})
+		if diags := pool.Answer(said, lost); diags.HasErrors() {
+			return provider.Object{}, diags
+		}
+		object = upgraded
 	}
-	upgraded, said, lost := f.client.Upgrade(f.walk.About(doubt.Addr), provider.UpgradeRequest{Type: f.Type, Stored: remote.AsStored(stored)})
-	return upgraded, pool.Answer(said, lost)
+	if object.Value.Type() == cty.NilType || object.Value.IsNull() {
+		return provider.Object{}, diag.Errorf(nil, "Cannot read what was planned", "The provider gave no object for the planned %s.", doubt.Addr).List()
+	}
+	f.hidden.AddAt(object.Value, stored.SensitivePaths)
+	f.walk.Secrets.AddAt(object.Value, stored.SensitivePaths)
+	return object, nil
 }
 
 // ByID fetches the object that a person says a create made.
@@ -87,7 +115,7 @@ func (f *Finder) ByID(intent *journal.Intent, id string, stored *state.State) (r
 	if diags.HasErrors() {
 		return recovery.Finding{}, diags
 	}
-	return f.Named(f.walk.About(intent.Addr), recovery.Doubt{Intent: intent, Value: planned.Value}, id, stored)
+	return f.Named(f.Looking(intent.Addr), f.describe(intent, planned.Value), id, stored)
 }
 
 // Namesake finds the object that has a planned one's name, or else the address that has it.
@@ -97,9 +125,8 @@ func (f *Finder) Namesake(instance addr.Instance, marked cty.Value, stored func(
 	if found == nil {
 		return nil, owner
 	}
-	hidden := newIDSecrets()
-	hidden.AddAt(planned, sensitive)
-	return new(hidden.concealID(*found)), owner
+	f.hidden.AddAt(planned, sensitive)
+	return new(f.hidden.concealID(*found)), owner
 }
 
 // TakeNamesake is Namesake for a plan, which keeps the object from being adopted twice.
@@ -113,18 +140,18 @@ func (f *Finder) TakeNamesake(instance addr.Instance, marked cty.Value, stored *
 	return found
 }
 
-// Rivals lists a doubt with the others that could claim its object. Weighing all of
+// rivals lists a doubt with the others that could claim its object. Weighing all of
 // them would make many held creates cost the square of their number.
-func Rivals(doubt *journal.Intent, open []*journal.Intent) []*journal.Intent {
-	claims := func(one *journal.Intent) bool { return one.Sighting != nil && one.Sighting.Presence == journal.Absent }
-	rivals := []*journal.Intent{doubt}
+func rivals(doubt *journal.Intent, open []*journal.Intent) []*journal.Intent {
+	all := []*journal.Intent{doubt}
 	for _, other := range open {
 		if other.Operation != journal.Create || other.ID == doubt.ID || KindOf(other) != KindOf(doubt) {
 			continue
 		}
-		if other.Known != nil || claims(doubt) && claims(other) && doubt.Sighting.Key == other.Sighting.Key {
-			rivals = append(rivals, other)
+		sameLookup := doubt.Sighting != nil && other.Sighting != nil && doubt.Sighting.Key == other.Sighting.Key
+		if other.Known != nil || sameLookup {
+			all = append(all, other)
 		}
 	}
-	return rivals
+	return all
 }

@@ -45,6 +45,14 @@ func (p *planner) planManaged(i *walk.Instance) bool {
 		return p.onlyRefresh(i, c, from.object, base)
 	}
 	change, planned := p.decide(i, c, from.object, base.Tainted)
+	if planned && from.object.Exists() && p.stored.Objects[address] != nil && p.options.Mode == plan.Normal && len(p.doubts.Updates(address)) > 0 {
+		var free bool
+		from.object, free = p.doubts.FinishUpdates(p.finders, c, from.object, change)
+		if !free {
+			return false
+		}
+		change, planned = p.decide(i, c, from.object, base.Tainted)
+	}
 	if planned && change.Action == plan.Create && slices.Contains(p.options.Adopt, i.Addr) {
 		if namesake, taken := p.takeNamesake(i, c, change); taken {
 			from = namesake
@@ -101,6 +109,9 @@ func (p *planner) priorOf(i *walk.Instance, c *pool.Client) (prior, bool) {
 	adopted, free := p.doubts.Settle(p.finders, address, c)
 	switch {
 	case !free:
+		if adopted != nil && !i.Report(p.storePrior(address, adopted.Object, adopted.Base)...) {
+			p.doubts.Reopen(address)
+		}
 		return prior{}, false
 	case adopted != nil:
 		p.doubts.NoteAdopted(address, adopted.Import)

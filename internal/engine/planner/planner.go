@@ -102,7 +102,7 @@ func Plan(ctx context.Context, setup Setup, view journal.View, options Options) 
 	} else {
 		diags.Add(p.planConfiguration(ctx)...)
 	}
-	diags.Add(p.doubts.Close(p.result, setup.Walk.Schemas)...)
+	diags.Add(p.doubts.Close(p.result)...)
 	if !diags.HasErrors() {
 		diags.Add(p.doubts.CheckAdoptions(p.result)...)
 		diags.Add(p.checkAdopt()...)

@@ -15,6 +15,9 @@ type doubt struct {
 	Fate       plan.Fate       `json:"fate"`
 	Evidence   []string        `json:"evidence,omitempty"`
 	Candidates []string        `json:"candidates,omitempty"`
+	// Unknown is set for every fate that 0.1.0 lacks, so that it refuses such a plan.
+	Unknown plan.Unknown `json:"unknown,omitempty"`
+	Advice  string       `json:"advice,omitempty"`
 }
 
 type skip struct {
@@ -25,13 +28,13 @@ type skip struct {
 }
 
 func saveDoubt(d plan.Doubt) doubt {
-	return doubt{d.Intent, d.Addr.Instance.String(), d.Addr.Deposed, d.Began, d.Fate, d.Evidence, d.Candidates}
+	return doubt{d.Intent, d.Addr.Instance.String(), d.Addr.Deposed, d.Began, d.Fate, d.Evidence, d.Candidates, d.Unknown, d.Advice}
 }
 
 func (d *decoder) doubt(saved doubt) plan.Doubt {
 	return plan.Doubt{
 		Intent: saved.Intent, Addr: addr.Object{Instance: d.instance(saved.Addr), Deposed: saved.Deposed},
-		Began: saved.Began, Fate: saved.Fate, Evidence: saved.Evidence, Candidates: saved.Candidates,
+		Began: saved.Began, Fate: saved.Fate, Evidence: saved.Evidence, Candidates: saved.Candidates, Unknown: saved.Unknown, Advice: saved.Advice,
 	}
 }
 

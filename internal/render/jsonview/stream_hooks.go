@@ -46,7 +46,7 @@ func (s *stream) Observe(e event.Event) {
 		kind, text = detail.provision(e)
 	case event.Open, event.Renew, event.Close:
 		kind, text = detail.ephemeral(e)
-	case event.Import, event.Forget: // the format has no messages for these
+	case event.Import, event.Forget, event.Wait: // the format has no messages for these
 	}
 	if kind != "" {
 		s.send(message{Type: kind, Text: detail.Resource.Addr + ": " + text, Hook: detail})

@@ -94,7 +94,7 @@ func (p *phase) count(e event.Event) {
 		if p.applying {
 			return
 		}
-	case event.Forget, event.Provision, event.Open, event.Renew, event.Close:
+	case event.Forget, event.Provision, event.Open, event.Renew, event.Close, event.Wait:
 		return
 	}
 	p.news = true

@@ -118,11 +118,11 @@ func (e *Estate) Start(text string) *Run {
 	e.t.Helper()
 	e.Cloud.ClearCalls()
 	// The cloud in memory shows a new object at once.
-	settings := *recovery.Defaults()
+	settings := recovery.Defaults()
 	settings.Settling = 0
 	r := &Run{estate: e, client: e.server.Connect()}
 	r.ctx, r.Interrupt = context.WithCancel(e.t.Context())
-	r.engine = engine.New(engine.Options{Config: Load(e.t, text), Providers: pool.From(e.Cloud), Recovery: &settings, Dir: e.Dir})
+	r.engine = engine.New(engine.Options{Config: Load(e.t, text), Providers: pool.From(e.Cloud), Recovery: settings, Dir: e.Dir})
 	session, diags := store.Open(r.ctx, r.client, store.Options{Lock: true, ErroredPath: filepath.Join(e.t.TempDir(), "errored.tfstate")})
 	Must(e.t, diags)
 	r.session, r.Journal = session, session

@@ -1,7 +1,3 @@
-# The built-in rules, in the form that belay.hcl takes. A type needs one only if
-# it has no identity that its arguments fill, and no listing that is sure to show it.
-# Each has a resource in e2e/testdata/recovery.
-
 # An import looks in the provider's own region unless its ID names another.
 scope "aws" {
   id = try("${id}@${self.region}", id)
@@ -79,28 +75,4 @@ lookup "aws_vpc_security_group_ingress_rule" {
 lookup "aws_s3_bucket_versioning" {
   also       = ["aws_s3_bucket_public_access_block", "aws_s3_bucket_server_side_encryption_configuration"]
   overwrites = true
-}
-
-lookup "kubernetes_namespace_v1" {
-  also = [
-    "kubernetes_namespace", "kubernetes_cluster_role_v1", "kubernetes_cluster_role", "kubernetes_cluster_role_binding_v1",
-    "kubernetes_cluster_role_binding", "kubernetes_storage_class_v1", "kubernetes_storage_class",
-  ]
-  id = self.metadata[0].name
-}
-
-lookup "kubernetes_config_map_v1" {
-  also = [
-    "kubernetes_config_map", "kubernetes_secret_v1", "kubernetes_secret", "kubernetes_service_v1", "kubernetes_service",
-    "kubernetes_service_account_v1", "kubernetes_service_account", "kubernetes_role_v1", "kubernetes_role",
-    "kubernetes_role_binding_v1", "kubernetes_role_binding", "kubernetes_deployment_v1", "kubernetes_deployment",
-    "kubernetes_stateful_set_v1", "kubernetes_daemon_set_v1", "kubernetes_job_v1", "kubernetes_cron_job_v1",
-    "kubernetes_ingress_v1", "kubernetes_network_policy_v1", "kubernetes_persistent_volume_claim_v1",
-  ]
-  id = "${self.metadata[0].namespace}/${self.metadata[0].name}"
-}
-
-lookup "helm_release" {
-  id         = "${self.namespace}/${self.name}"
-  unfinished = found.status != "deployed"
 }

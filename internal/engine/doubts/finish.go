@@ -1,0 +1,124 @@
+package doubts
+
+import (
+	"fmt"
+
+	"belay/internal/addr"
+	"belay/internal/engine/pool"
+	"belay/internal/engine/remote"
+	"belay/internal/engine/walk"
+	"belay/internal/event"
+	"belay/internal/journal"
+	"belay/internal/mark"
+	"belay/internal/plan"
+	"belay/internal/recovery"
+)
+
+// Glance looks once at whether an object's create is finished. The verdict may still be to wait.
+func (f *Finder) Glance(intent *journal.Intent, finding recovery.Finding) recovery.Finding {
+	return f.hidden.conceal(f.Inspect(f.Looking(intent.Addr), f.doubtOf(intent), finding))
+}
+
+// Finish waits until an object's create is finished, or never will be. Only an interrupt leaves the verdict at Wait.
+func (f *Finder) Finish(intent *journal.Intent, finding recovery.Finding) recovery.Finding {
+	return f.await(intent, f.Glance(intent, finding))
+}
+
+func (f *Finder) await(intent *journal.Intent, finding recovery.Finding) recovery.Finding {
+	if finding.Verdict() != recovery.Wait {
+		return finding
+	}
+	end := f.walk.Step(event.Wait, intent.Addr, walk.Subject{})
+	finding = f.Await(f.Looking(intent.Addr), f.doubtOf(intent), finding)
+	end(finding.Readiness == recovery.Ready, walk.Subject{})
+	return f.hidden.conceal(finding)
+}
+
+// doubtOf is for an intent that has been weighed, or has just been written, and so can be read.
+func (f *Finder) doubtOf(intent *journal.Intent) recovery.Doubt {
+	planned, _ := f.decode(intent, intent.Planned)
+	return f.describe(intent, planned.Value)
+}
+
+// FinishUpdate waits for an object that an update changed before it was cut short. It returns the object as it is afterwards.
+func (f *Finder) FinishUpdate(intent *journal.Intent, now remote.Object) (remote.Object, recovery.Finding) {
+	return f.finishUpdate(intent, now, func() bool { return true })
+}
+
+// finishUpdate waits only if that is still wanted, which may take a call to find out.
+func (f *Finder) finishUpdate(intent *journal.Intent, now remote.Object, wanted func() bool) (remote.Object, recovery.Finding) {
+	finding := recovery.Finding{Facts: recovery.Facts{Update: true, Proof: recovery.ByRecord}, Object: recovery.Object{Object: now.Object}}
+	if _, diags := f.decode(intent, intent.Planned); diags.HasErrors() {
+		finding.Readiness, finding.Flaw = recovery.Unjudged, "the provider cannot read what was planned"
+		return now, finding
+	}
+	finding = f.Glance(intent, finding)
+	if finding.Readiness != recovery.Ready && finding.Readiness != recovery.Stuck && !wanted() {
+		finding.Readiness = recovery.Ready
+	}
+	finding = f.await(intent, finding)
+	return remote.NewObject(now.Schema, finding.Object.Object, now.Sensitive), finding
+}
+
+// FinishUpdates is Finder.FinishUpdate for a plan that would make a change next. It says whether the address can be planned.
+func (s *Set) FinishUpdates(finders *Finders, c *pool.Client, now remote.Object, next *plan.Change) (remote.Object, bool) {
+	address := next.Addr
+	updates, f := s.Updates(address), finders.For(c, address.Instance)
+	last := updates[len(updates)-1]
+	now, finding := f.finishUpdate(last.Intent, now, func() bool {
+		doubt := f.doubtOf(last.Intent)
+		if next.Action == plan.NoOp {
+			return f.TookEffect(f.Looking(address), doubt, recovery.Object{Object: now.Object})
+		}
+		// An update that changed nothing is sent again, and one to other values may be the repair. Each has its own wait.
+		before, readable := remote.Decode(now.Schema, s.options.Stored.Objects[address])
+		planned, _ := mark.Strip(next.After)
+		return next.Action == plan.Update && readable && !plan.Equal(before.Value, now.Value) && f.AsksTheSame(doubt, planned)
+	})
+	switch {
+	case f.walk.Interrupted():
+		s.Reopen(address)
+		return now, false
+	case finding.Verdict() == recovery.Adopt:
+		return now, true
+	case s.options.CreateOnDoubt:
+		last.Fate = plan.Waived
+		s.notify(Unfinished(address, finding))
+		return now, true
+	}
+	last.Doubt = Describe(last.Doubt, finding)
+	last.Fate = plan.Held
+	return now, false
+}
+
+// Updates lists the updates in doubt of an object that is still of the type that they were for.
+func (s *Set) Updates(address addr.Object) []*Doubt {
+	var updates []*Doubt
+	for _, one := range s.at[address] {
+		if one.Intent.Operation == journal.Update && one.Intent.Addr.Instance.Resource.Type == address.Instance.Resource.Type {
+			updates = append(updates, one)
+		}
+	}
+	return updates
+}
+
+// Describe gives a doubt what people are told of a finding.
+func Describe(doubt plan.Doubt, finding recovery.Finding) plan.Doubt {
+	doubt.Evidence, doubt.Candidates, doubt.Advice = finding.Evidence, finding.Candidates, finding.Advice
+	verdict := finding.Verdict()
+	if finding.Proof == recovery.NoProof || verdict != recovery.Hold && verdict != recovery.Fail {
+		return doubt
+	}
+	if finding.Flaw != "" {
+		doubt.Evidence = append(doubt.Evidence, fmt.Sprintf("It is not finished: %s.", finding.Flaw))
+	}
+	if finding.Update {
+		doubt.Unknown = plan.EndOfUpdate
+		return doubt
+	}
+	doubt.Unknown, doubt.Candidates = plan.EndOfCreate, []string{finding.Object.ID()}
+	if finding.HoldsData && finding.Readiness != recovery.Unjudged {
+		doubt.Evidence = append(doubt.Evidence, "It can hold data, so Belay does not replace it unasked.")
+	}
+	return doubt
+}

@@ -1,0 +1,95 @@
+package recovery
+
+import (
+	"context"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"belay/internal/journal"
+	"belay/internal/schema"
+)
+
+// complete reads an imported object as the end of its create would have: starting from the planned
+// values. The provider corrects each that it can really see, and the others stay as planned.
+func (f *Finder) complete(ctx context.Context, found Object, planned cty.Value) Object {
+	// The second is for a read that cannot do without something that only the import sets.
+	for _, overrule := range []bool{true, false} {
+		prior := found
+		prior.Value = overlay{text(found.Value, "id") + " " + found.ImportID, overrule}.object(f.schema().Block, found.Value, planned)
+		if prior.Value.RawEquals(found.Value) {
+			return found
+		}
+		again, presence := f.read(ctx, prior)
+		if presence == journal.Present && Compare(f.schema().Block, again.Object, found.Object) != Apart && text(again.Value, "id") == text(found.Value, "id") {
+			return again
+		}
+	}
+	return found
+}
+
+// overlay lays planned values over those that an import left unset.
+type overlay struct {
+	// id is what the object was imported by. A value that was taken from it is no default.
+	id string
+	// overrule replaces plain values that the import did set, since they may be the importer's defaults.
+	overrule bool
+}
+
+func (o overlay) object(block *schema.Block, found, planned cty.Value) cty.Value {
+	if found.IsNull() || planned.IsNull() || len(found.Type().AttributeTypes()) == 0 {
+		return found
+	}
+	values := found.AsValueMap()
+	for name, value := range values {
+		wanted := attribute(planned, name)
+		if !wanted.Type().Equals(value.Type()) && value.Type() != cty.DynamicPseudoType {
+			continue
+		}
+		if nested := block.Blocks[name]; nested != nil {
+			values[name] = o.nested(nested.Block, value, wanted)
+		} else {
+			values[name] = o.attribute(block.Attributes[name], value, wanted)
+		}
+	}
+	return cty.ObjectVal(values)
+}
+
+func (o overlay) attribute(described *schema.Attribute, found, planned cty.Value) cty.Value {
+	switch kind := found.Type(); {
+	case described.Nested != nil:
+		return o.nested(described.Nested.Element(), found, planned)
+	case planned.IsNull() && (described.Computed || isZero(found)):
+		return found
+	case isUnset(found):
+		return planned
+	case kind == cty.String && found.AsString() != "" && strings.Contains(o.id, found.AsString()):
+		return found
+	case kind.IsPrimitiveType() && o.overrule:
+		return planned
+	}
+	return found
+}
+
+func (o overlay) nested(block *schema.Block, found, planned cty.Value) cty.Value {
+	switch kind := found.Type(); {
+	case planned.IsNull():
+		return found
+	case isUnset(found):
+		return planned
+	case kind.IsObjectType() && kind.Equals(block.ImpliedType()):
+		return o.object(block, found, planned)
+	case kind.IsListType() && found.LengthInt() == 1 && planned.LengthInt() == 1:
+		return cty.ListVal([]cty.Value{o.object(block, found.AsValueSlice()[0], planned.AsValueSlice()[0])})
+	}
+	return found
+}
+
+func isUnset(value cty.Value) bool {
+	return value.IsNull() || value.Type().IsCollectionType() && value.LengthInt() == 0
+}
+
+// isZero also takes in what older providers store for a value that is not set.
+func isZero(value cty.Value) bool {
+	return isUnset(value) || value.RawEquals(cty.False) || value.RawEquals(cty.Zero) || value.RawEquals(cty.StringVal(""))
+}

@@ -1,0 +1,146 @@
+package recovery
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"belay/internal/diag"
+	"belay/internal/explain"
+	"belay/internal/journal"
+	"belay/internal/provider"
+)
+
+// fetch imports and reads the one object that a query names.
+func (f *Finder) fetch(ctx context.Context, q query) (Object, journal.Presence) {
+	request := provider.ImportRequest{Type: f.Type, ID: q.id}
+	switch {
+	case q.lookup == journal.ByIdentity, q.lookup == journal.Listing:
+		request.Identity = q.value
+	case q.id == "":
+		var presence journal.Presence
+		if request.ID, presence = f.idFromData(ctx, q); presence != journal.Present {
+			return Object{}, presence
+		}
+		fallthrough
+	default:
+		request.ID = f.scoped(request.ID, q.planned)
+	}
+	return f.importAndRead(ctx, request)
+}
+
+func (f *Finder) scoped(id string, planned cty.Value) string {
+	if scope := f.Settings.scope(f.Address.Config.Provider.Type); scope != nil {
+		if full, applies := evaluateAs(scope, cty.String, map[string]cty.Value{"id": cty.StringVal(id), "self": planned}); applies {
+			return full.AsString()
+		}
+	}
+	return id
+}
+
+func (f *Finder) idFromData(ctx context.Context, q query) (string, journal.Presence) {
+	r := f.rule()
+	data, said, lost := f.Lookups(ctx).ReadData(ctx, provider.DataRequest{Type: r.Data, Config: q.value, Meta: f.Meta})
+	if lost != nil || said.HasErrors() {
+		return "", failure(said, lost)
+	}
+	id, problems := evaluate(r.ID, map[string]cty.Value{"self": q.planned, "data": data})
+	id, err := convert.Convert(id, cty.String)
+	switch {
+	case problems.HasErrors() || err != nil || !id.IsKnown():
+		return "", journal.Unseen
+	case id.IsNull() || id.AsString() == "":
+		return "", journal.Absent
+	}
+	return id.AsString(), journal.Present
+}
+
+func (f *Finder) importAndRead(ctx context.Context, request provider.ImportRequest) (Object, journal.Presence) {
+	stubs, said, lost := f.Lookups(ctx).Import(ctx, request)
+	if lost != nil || said.HasErrors() {
+		return Object{}, failure(said, lost)
+	}
+	stubs = slices.DeleteFunc(stubs, func(stub provider.Imported) bool { return stub.Type != f.Type || stub.Value.IsNull() })
+	if len(stubs) != 1 {
+		return Object{}, journal.Unseen
+	}
+	return f.read(ctx, Object{Object: stubs[0].Object, ImportID: request.ID})
+}
+
+func (f *Finder) read(ctx context.Context, object Object) (Object, journal.Presence) {
+	now, said, lost := f.Lookups(ctx).Read(ctx, provider.ReadRequest{Type: f.Type, Prior: object.Object, Meta: f.Meta})
+	switch {
+	case lost != nil || said.HasErrors():
+		// A read says "gone" with a null. Its "not found" may be about a part of the object.
+		return Object{}, journal.Unseen
+	case now.Value.IsNull():
+		return Object{}, journal.Absent
+	}
+	now.Value = f.schema().Block.NormalizeBlocks(cty.UnknownAsNull(now.Value))
+	return Object{Object: now, ImportID: object.ImportID}, journal.Present
+}
+
+// failure tells "there is no such object" from "could not look".
+func failure(said diag.List, lost error) journal.Presence {
+	if lost == nil && explain.Judge(said).NotFound {
+		return journal.Absent
+	}
+	return journal.Unseen
+}
+
+// rejectsMadeUp reports whether the importer can say no. Some accept any ID.
+func (f *Finder) rejectsMadeUp(ctx context.Context, q query) bool {
+	return f.fetchMadeUp(ctx, q) == journal.Absent
+}
+
+// acceptsMadeUp is less strict, for IDs whose form a provider may check.
+func (f *Finder) acceptsMadeUp(ctx context.Context, q query) bool {
+	return f.fetchMadeUp(ctx, q) == journal.Present
+}
+
+func (f *Finder) fetchMadeUp(ctx context.Context, q query) journal.Presence {
+	// Changing only the end keeps whatever form the provider insists on.
+	const changed = 6
+	madeUp := strings.ToLower(rand.Text()[:changed])
+	if len(q.id) > 2*changed {
+		q.id = q.id[:len(q.id)-changed]
+	}
+	q.id += madeUp
+	_, presence := f.fetch(ctx, q)
+	return presence
+}
+
+// consult evaluates an expression of the type's rule about an object. It reads the rule's data source if that is mentioned.
+func (f *Finder) consult(ctx context.Context, expr hcl.Expression, want cty.Type, planned cty.Value, found Object) (cty.Value, bool) {
+	variables := map[string]cty.Value{"self": planned, "found": found.Value}
+	if mentions(expr, "data") {
+		// An expression may have its answer without the data, or allow for a failure with try.
+		variables["data"] = cty.NullVal(cty.DynamicPseudoType)
+		if arguments := f.dataArguments(variables); arguments.Type() != cty.NilType {
+			data, said, lost := f.Lookups(ctx).ReadData(ctx, provider.DataRequest{Type: f.rule().Data, Config: arguments, Meta: f.Meta})
+			if lost == nil && !said.HasErrors() {
+				variables["data"] = data
+			}
+		}
+	}
+	return evaluateAs(expr, want, variables)
+}
+
+// ask is consult for a question. It is not sure if the rule has none, or it cannot be worked out.
+func (f *Finder) ask(ctx context.Context, question hcl.Expression, planned cty.Value, found Object) (answer, sure bool) {
+	value, sure := f.consult(ctx, question, cty.Bool, planned, found)
+	return sure && value.True(), sure
+}
+
+// advice is what the type's rule says that a person must do first, or "".
+func (f *Finder) advice(ctx context.Context, planned cty.Value, found Object) string {
+	if value, applies := f.consult(ctx, f.rule().Advice, cty.String, planned, found); applies {
+		return value.AsString()
+	}
+	return ""
+}

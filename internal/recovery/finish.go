@@ -1,0 +1,157 @@
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"belay/internal/backoff"
+	"belay/internal/journal"
+	"belay/internal/plan"
+)
+
+var polling = backoff.Schedule{First: 500 * time.Millisecond, Longest: 10 * time.Second}
+
+// Inspect looks once at whether a proven object's create or update is finished.
+func (f *Finder) Inspect(ctx context.Context, doubt Doubt, finding Finding) Finding {
+	if finding.Verdict() != Wait {
+		return finding
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookupLimit)
+	defer cancel()
+	finding.HoldsData = f.holdsData()
+	finding.Readiness, finding.Flaw = f.readiness(ctx, doubt.Value, finding.Object)
+	finding.Flawed = false
+	if !finding.Update && finding.Readiness != Broken {
+		// An object that is not ready may yet get what it lacks.
+		flaw := f.flaw(ctx, doubt, finding.Object, finding.Readiness != Busy)
+		finding.Flawed = flaw != ""
+		if finding.Flawed {
+			finding.Flaw = flaw
+		}
+	}
+	finding.Advice = f.advice(ctx, doubt.Value, finding.Object)
+	if finding.Advice != "" {
+		finding.Readiness = Stuck
+	}
+	return finding
+}
+
+// Await goes on inspecting an object for as long as its provider would have waited for it.
+func (f *Finder) Await(ctx context.Context, doubt Doubt, finding Finding) Finding {
+	limit := f.timeout(doubt)
+	deadline := time.Now().Add(limit)
+	if finding.Proof == ByWord {
+		// A person who settles a wait that ran out must not sit through it again.
+		deadline = doubt.LastTried().Add(limit)
+	}
+	lastSeen := time.Now()
+	for reads := 0; finding.Verdict() == Wait && ctx.Err() == nil; reads++ {
+		if !time.Now().Before(deadline) {
+			finding.Readiness, finding.Flaw = TimedOut, fmt.Sprintf("%s, and its time-out of %s has run out", finding.Flaw, limit)
+			break
+		}
+		sleep(ctx, min(polling.Pause(reads), time.Until(deadline)))
+		reading, cancel := context.WithTimeout(ctx, lookupLimit)
+		now, presence := f.read(reading, finding.Object)
+		cancel()
+		switch {
+		case presence == journal.Present:
+			finding.Object, lastSeen = now, time.Now()
+			finding = f.Inspect(ctx, doubt, finding)
+		case presence == journal.Absent && time.Since(lastSeen) > f.Settings.Settling:
+			// A cloud may remove what it fails to make.
+			finding.Readiness, finding.Flaw = Stuck, "it disappeared during the wait"
+			finding.Advice = "Apply again, which looks for it anew."
+		}
+	}
+	return finding
+}
+
+// TookEffect reports whether an object may be as an update would have left it.
+func (f *Finder) TookEffect(ctx context.Context, doubt Doubt, object Object) bool {
+	ctx, cancel := context.WithTimeout(ctx, lookupLimit)
+	defer cancel()
+	argued := f.compareWith(ctx, object, f.configFor(object, doubt))
+	return len(argued.different)+len(argued.unset) == 0
+}
+
+// AsksTheSame reports whether a planned object has the arguments that a doubt's had.
+func (f *Finder) AsksTheSame(doubt Doubt, planned cty.Value) bool {
+	block := f.schema().Block
+	return plan.Equal(asConfig(block, doubt.Value), asConfig(block, cty.UnknownAsNull(planned)))
+}
+
+// flaw says why no update gives an object what its create would have, or returns "".
+func (f *Finder) flaw(ctx context.Context, doubt Doubt, found Object, waited bool) string {
+	// A rule knows better than the schema, where a secret that was never asked for looks lost.
+	unfinished, ruled := f.ask(ctx, f.rule().Unfinished, doubt.Value, found)
+	switch {
+	case doubt.Provisioners:
+		return "its provisioners did not run"
+	case !waited:
+		return ""
+	case unfinished:
+		return "it was left half made"
+	}
+	if lost := f.lostSecrets(found); !ruled && lost != "" {
+		return "its " + lost + ", which only the create returns, is lost"
+	}
+	if len(doubt.Ignored) > 0 || doubt.IgnoreAll {
+		argued := f.compareArguments(ctx, found, doubt.Value)
+		for _, name := range argued.unset {
+			// What forces replacement was in the request that made the object, whatever a read says.
+			if doubt.ignores(name) && !slices.ContainsFunc(argued.replacing, func(path string) bool { return strings.HasPrefix(path, name) }) {
+				return "its " + name + " was never set, and ignore_changes keeps an update from setting it"
+			}
+		}
+	}
+	if !f.holdsData() {
+		// The plan shows such a replacement by itself.
+		return ""
+	}
+	if argument, _ := f.replacedFor(ctx, found, doubt); argument != "" {
+		return "it differs from the plan in " + argument + ", which cannot change"
+	}
+	return ""
+}
+
+func (d Doubt) ignores(argument string) bool {
+	return d.IgnoreAll || slices.ContainsFunc(d.Ignored, func(path cty.Path) bool { return len(path) == 1 && path.Equals(cty.GetAttrPath(argument)) })
+}
+
+// lostSecrets names a secret that the cloud makes, if a read gave none of them. One that gives
+// some can read them, and the others are for features that the object does not use.
+func (f *Finder) lostSecrets(found Object) string {
+	attributes := f.schema().Block.Attributes
+	var lost []string
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		if a := attributes[name]; a.Sensitive && a.Computed && !a.Optional && a.Type == cty.String {
+			if text(found.Value, name) != "" {
+				return ""
+			}
+			lost = append(lost, name)
+		}
+	}
+	return first(lost)
+}
+
+// deleteGuards are arguments that only a type with something to lose has.
+var deleteGuards = []string{"deletion_protection", "deletion_protection_enabled", "force_destroy", "skip_final_snapshot", "final_snapshot_identifier"}
+
+func (f *Finder) holdsData() bool {
+	if declared := f.rule().HoldsData; declared != nil {
+		return *declared
+	}
+	return slices.ContainsFunc(deleteGuards, func(name string) bool { return f.schema().Block.Attributes[name] != nil })
+}
+
+// Swept reports whether the rules know how the type's create ends.
+func (f *Finder) Swept() bool {
+	return f.Settings.swept(f.Address.Config.Provider.Type, f.Type) || given(f.rule().Unfinished)
+}

@@ -1,0 +1,5 @@
+lookup "helm_release" {
+  id         = "${self.namespace}/${self.name}"
+  ready      = true
+  unfinished = found.status != "deployed"
+}
