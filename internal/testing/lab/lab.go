@@ -84,7 +84,7 @@ func EnvAt(dir string) []string {
 
 func leadsOutside(entry string) bool {
 	prefixes := []string{
-		"PATH=", "TF_", "TOFU_", "TG_", "AWS_", "PG", "KUBE", "HELM_", "LIBVIRT_",
+		"PATH=", "TF_", "TOFU_", "TG_", "AWS_", "ARM_", "GOOGLE_", "PG", "KUBE", "HELM_", "LIBVIRT_",
 		"HTTP_PROXY=", "HTTPS_PROXY=", "ALL_PROXY=", "NO_PROXY=",
 	}
 	entry = strings.ToUpper(entry)
@@ -98,6 +98,8 @@ func partOf(name string) string {
 		return "aws"
 	case "kubernetes", "helm", "kube-apiserver", "etcd":
 		return "kube"
+	case "azurerm", "google":
+		return "clouds"
 	case "weed":
 		return "s3"
 	case "terragrunt":
