@@ -94,9 +94,21 @@ func (c *client) Read(ctx context.Context, r ReadRequest) (Object, diag.List, er
 		ProviderMeta: x.encodeMeta(r.Meta), Capabilities: capabilities,
 	}
 	var response tfproto.ReadResponse
+	report := c.watchProvisioning(r)
 	x.send(ctx, c.methods.Read, request, &response)
+	report(ctx)
 	object := x.decodeObject(response.State, response.Private, response.Identity)
 	return object, x.diags, x.err
+}
+
+// watchProvisioning returns what to call after a read, to answer its Provisioning.
+func (c *client) watchProvisioning(r ReadRequest) func(context.Context) {
+	if r.Provisioning != nil && c.process != nil {
+		if watch := c.process.replies.Watch(r.ResourceID); watch != nil {
+			return func(ctx context.Context) { r.Provisioning(watch.End(ctx)) }
+		}
+	}
+	return func(context.Context) {}
 }
 
 func (c *client) Plan(ctx context.Context, r PlanRequest) (Planned, diag.List, error) {

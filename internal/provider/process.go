@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"belay/internal/provider/provisioning"
 	"belay/internal/provider/receipt"
 	"belay/internal/provider/terminal"
 )
@@ -24,6 +25,8 @@ type process struct {
 	stderr   *stderrTail
 	output   io.Writer
 	requests *receipt.Log
+	// replies shows how an Azure resource stands.
+	replies provisioning.Log
 	// exited is closed once the process is gone and its output is read.
 	exited chan struct{}
 	// ended says that the engine asked for the exit.
@@ -55,7 +58,7 @@ func startProcess(path string, env []string, socketDir string, log func([]byte),
 		log(line)
 	}})
 	p.cmd = &exec.Cmd{
-		Path: path, Args: []string{path}, Env: env, Stdout: stdout, Stderr: stderr, SysProcAttr: processAttributes(p.onTerminal),
+		Path: path, Args: []string{path}, Env: env, Stdout: stdout, Stderr: io.MultiWriter(stderr, &p.replies), SysProcAttr: processAttributes(p.onTerminal),
 		// The plugin's own children may hold its output open after it is gone.
 		WaitDelay: 500 * time.Millisecond,
 	}

@@ -97,6 +97,10 @@ type ReadRequest struct {
 	Type  string
 	Prior Object
 	Meta  cty.Value
+	// Provisioning, if set, may be called before Read returns, with the provisioning state
+	// that the provider's log shows for the Azure resource ResourceID, or with "".
+	Provisioning func(state string)
+	ResourceID   string
 }
 
 // PlanRequest asks what an object would become.
