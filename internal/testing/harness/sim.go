@@ -82,6 +82,10 @@ func setFields(object *cloud.Object, pairs []string) error {
 	}
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
+		if size, err := strconv.ParseInt(value, 10, 64); name == "size" && err == nil {
+			object.Size = size
+			continue
+		}
 		if fields[name] == nil {
 			return fmt.Errorf("an object has no field %q to set", name)
 		}
