@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"reflect"
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
@@ -63,6 +64,18 @@ func (w *writer) replay(want, hash string, snapshot ...state.Edit) journal.View 
 	return replayed.View()
 }
 
+func (w *writer) matches(samplePath string) {
+	w.Helper()
+	sample, err := os.ReadFile(samplePath)
+	var written []byte
+	for _, entry := range w.entries {
+		written = append(written, entry.Data...)
+	}
+	if err != nil || !bytes.Equal(written, sample) {
+		w.Fatalf("%v; got:\n%s", err, written)
+	}
+}
+
 var thing, intent, created = fakestore.Thing, fakestore.Intent, fakestore.Created
 
 func outcome(name string, result journal.Result) journal.Record {
@@ -81,14 +94,7 @@ func TestSample(t *testing.T) {
 		next(journal.Segment{Epoch: 1, Fold: &journal.Anchor{Lineage: "l", Serial: 2, Hash: "second"}}, journal.Record{
 			Edits: []state.Edit{{Addr: thing("old").Addr}}, Summary: &state.Summary{Outputs: map[string]state.Output{"o": {Value: cty.True}}},
 		})
-	sample, err := os.ReadFile("testdata/version1.journal")
-	var written []byte
-	for _, entry := range w.entries {
-		written = append(written, entry.Data...)
-	}
-	if err != nil || !bytes.Equal(written, sample) {
-		t.Fatalf("%v; got:\n%s", err, written)
-	}
+	w.matches("testdata/version1.journal")
 	if view := w.replay("a !k", "first", thing("old")); !view.State.Outputs["o"].Value.True() || !view.Doubts[0].Provisioners {
 		t.Errorf("got %+v", view)
 	}
@@ -140,5 +146,25 @@ func TestEveryChangedByteIsDamage(t *testing.T) {
 	w.entries[0].Data = bytes.Replace(w.entries[0].Data, []byte(" 1 "), []byte(" 2 "), 1)
 	if _, err := journal.Parse(w.entries, nil); !errors.Is(err, journal.ErrNewer) {
 		t.Errorf("version 2 gave %v", err)
+	}
+}
+
+func TestReceiptsLastAsLongAsTheirDoubt(t *testing.T) {
+	receipt := journal.Receipt{Request: "EC2.RunInstances", Chosen: []string{"web-1"}, Answered: true, Issued: []string{"i-1"}}
+	filed := func(id journal.IntentID) journal.Record {
+		return journal.Record{Receipt: &journal.Filed{Intent: id, Receipt: receipt}}
+	}
+	refused := intent("a")
+	refused.Intent.Refused = true
+	w := start(t, refused, filed("a"), intent("b"), filed("b"), created("b"), filed("b"), intent("again"), filed("again"), intent("again"))
+	doubts, err := journal.EncodeDoubts(w.replay("b ?a ?again", "first").Doubts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.next(journal.Segment{Carry: &journal.Carry{Doubts: doubts}})
+	w.matches("testdata/version1-receipts.journal")
+	open := w.replay("b ?a ?again", "first").Doubts
+	if !reflect.DeepEqual(open[0].Receipts, []journal.Receipt{receipt}) || !open[0].Refused || len(open[1].Receipts) > 0 {
+		t.Errorf("got %+v and %+v", open[0], open[1])
 	}
 }

@@ -130,7 +130,8 @@ func sawBefore(sighting *journal.Sighting, object Object) bool {
 	case sighting == nil:
 		return false
 	case sighting.Presence == journal.Present:
-		return true
+		// A guess may have hit another object.
+		return sighting.Lookup != journal.Guessed || strings.Contains(object.ID(), sighting.Key)
 	case object.Identity.Type() == cty.NilType || object.Identity.IsNull():
 		return false
 	}

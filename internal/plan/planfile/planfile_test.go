@@ -27,7 +27,7 @@ var update = flag.Bool("update", false, "rewrite the sample")
 
 // releasedPath holds a file as release 0.1.0 wrote it, and is never rewritten.
 const (
-	samplePath   = "testdata/v1-files.plan"
+	samplePath   = "testdata/v1-latest.plan"
 	releasedPath = "testdata/v1.plan"
 )
 
@@ -79,7 +79,7 @@ func sample() File {
 			Errored:  true,
 			Doubts: []plan.Doubt{{
 				Intent: "A", Addr: old, Began: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Fate: plan.Held,
-				Evidence: []string{"It was there before."}, Candidates: []string{"i-1"},
+				Evidence: []string{"It was there before."}, Candidates: []string{"i-1"}, Unknown: plan.EndOfCreate, Advice: "Look.",
 			}},
 			Skipped:         []plan.Skip{{Addr: old, Cause: plan.SkipInDoubt, Blocks: true}},
 			SkipUnreachable: true,
@@ -95,7 +95,7 @@ func sample() File {
 // A field that is added to a plan must be added to the sample, and so to the file.
 func TestSampleSetsEveryField(t *testing.T) {
 	file := sample()
-	for _, item := range []any{file, *file.Plan, file.Plan.Basis, *file.Plan.Changes[0], *file.Plan.Changes[0].Import, *file.Plan.Outputs[0]} {
+	for _, item := range []any{file, *file.Plan, file.Plan.Basis, *file.Plan.Changes[0], *file.Plan.Changes[0].Import, *file.Plan.Outputs[0], file.Plan.Doubts[0]} {
 		for field, value := range reflect.ValueOf(item).Fields() {
 			if value.IsZero() {
 				t.Errorf("the sample does not set %T.%s", item, field.Name)
@@ -154,6 +154,7 @@ func TestSample(t *testing.T) {
 	expectSample(t, samplePath, sample())
 	released := sample()
 	released.Plan.Files = nil
+	released.Plan.Doubts[0].Unknown, released.Plan.Doubts[0].Advice = plan.WhatWasMade, ""
 	expectSample(t, releasedPath, released)
 }
 
