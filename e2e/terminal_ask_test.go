@@ -125,7 +125,8 @@ func TestACrashedProvidersChildTakesNoAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 	awaitEnd(t, child)
-	s.answer("first code? first code? ", "111\n")
+	harness.Eventually(t, "the second question", func() bool { return strings.Count(s.String(), "first code? ") == 2 })
+	s.answer("first code? ", "111\n")
 	s.wantEnd(`code = "111"`, "Provider was killed", "ended with 0.")
 }
 
