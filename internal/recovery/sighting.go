@@ -57,7 +57,7 @@ func (f *Finder) sharedListing(ctx context.Context, q query) listing {
 	s.mu.Lock()
 	get := s.listings[q.key()]
 	if get == nil && !resting {
-		get = sync.OnceValue(func() listing { return f.listForSighting(ctx, q) })
+		get = once(func() listing { return f.listForSighting(ctx, q) })
 		if s.listings == nil {
 			s.listings = map[string]func() listing{}
 		}
@@ -68,6 +68,16 @@ func (f *Finder) sharedListing(ctx context.Context, q query) listing {
 		return listing{}
 	}
 	return get()
+}
+
+// once is sync.OnceValue with a wait on a channel, which does not stop the fake clock of testing/synctest.
+func once(list func() listing) func() listing {
+	turn, get := make(chan struct{}, 1), sync.OnceValue(list)
+	return func() listing {
+		turn <- struct{}{}
+		defer func() { <-turn }()
+		return get()
+	}
 }
 
 func (f *Finder) listForSighting(ctx context.Context, q query) listing {

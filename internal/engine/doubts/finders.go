@@ -66,7 +66,7 @@ type Finder struct {
 type family struct {
 	// Creating is shared by the creates under way. Settling takes it whole, or
 	// it could mistake an object whose reply is still coming for a lost one.
-	Creating sync.RWMutex
+	Creating longLock
 	// quietSince is a time by which every create in doubt was over.
 	quietSince atomic.Pointer[time.Time]
 	// taken holds the objects that have been adopted, and that the state does not have yet. It needs Creating, whole.
@@ -85,7 +85,7 @@ func (f *Finders) For(c *pool.Client, instance addr.Instance) *Finder {
 		return f.made[wanted]
 	}
 	if f.byType[wanted.Type] == nil {
-		f.byType[wanted.Type] = &family{}
+		f.byType[wanted.Type] = &family{Creating: newLongLock()}
 		f.byType[wanted.Type].quietSince.Store(&f.began)
 	}
 	made := &Finder{family: f.byType[wanted.Type], walk: f.walk, client: c, hidden: newIDSecrets(), Finder: &recovery.Finder{
