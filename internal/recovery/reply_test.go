@@ -145,3 +145,23 @@ func TestAskedWait(t *testing.T) {
 		}
 	}
 }
+
+func TestMovedStatus(t *testing.T) {
+	running, stopped, unknown := cty.StringVal("running"), cty.StringVal("stopped"), cty.UnknownVal(cty.String)
+	for _, tc := range []struct {
+		name         string
+		planned, now cty.Value
+		moved        bool
+	}{
+		{"instance_state", running, stopped, true},
+		{"status", unknown, stopped, true},
+		{"status", unknown, running, false},
+		{"state", stopped, stopped, false},
+		{"real_estate", running, stopped, false},
+	} {
+		object := func(value cty.Value) cty.Value { return cty.ObjectVal(map[string]cty.Value{tc.name: value}) }
+		if got := MovedStatus(object(running), object(tc.planned), object(tc.now)); (got == tc.name) != tc.moved {
+			t.Errorf("%s planned as %#v is %#v: got %q", tc.name, tc.planned, tc.now, got)
+		}
+	}
+}

@@ -128,6 +128,7 @@ func (a *applier) update(i *walk.Instance, c *pool.Client, prior remote.Object, 
 // on from what it finds.
 func (a *applier) modify(i *walk.Instance, c *pool.Client, prior remote.Object, proposed remote.Proposal, base state.Object) (remote.Object, diag.List) {
 	address, meta := i.Addr.Current(), i.Resource.Meta
+	before, planned := prior.Value, proposed.Planned.Value
 	var notes diag.List
 	for try := 1; ; try++ {
 		call := a.newCall(journal.Update, c, address)
@@ -156,9 +157,12 @@ func (a *applier) modify(i *walk.Instance, c *pool.Client, prior remote.Object, 
 		notes, prior = cutShort(journal.Update, address, diags), now
 		var more diag.List
 		proposed, more = remote.Propose(i, c, prior, plan.NoReason)
+		status := recovery.MovedStatus(before, planned, now.Value)
 		switch {
 		case more.HasErrors() || proposed.Action.IsReplace():
 			return prior, append(diags, more...)
+		case proposed.Action == plan.NoOp && status != "":
+			return prior, append(diags, unfinishedUpdate(address, status))
 		case proposed.Action == plan.NoOp && a.record(i, prior, base):
 			return prior, notes
 		}
