@@ -19,7 +19,7 @@ func (t *trial) examineReceipted(ctx context.Context, i *inquiry, object Object,
 	case i.Refused && proof != ByReceipt:
 		objection = "has the name that the create asked for, but the create was refused"
 	}
-	i.suspect(suspect{t.complete(ctx, object, i.Value), proof, true}, objection)
+	i.suspect(suspect{object: t.complete(ctx, object, i.Value), proof: proof, exact: true}, objection)
 }
 
 // examineNamesake judges the object that has the planned name.
@@ -38,7 +38,7 @@ func (t *trial) examineNamesake(ctx context.Context, i *inquiry, object Object) 
 	case i.Refused:
 		objection = "has the planned name, but the create was refused"
 	}
-	i.suspect(suspect{object, ByName, true}, objection)
+	i.suspect(suspect{object: object, proof: ByName, exact: true}, objection)
 }
 
 // examineListed judges an object of which a listing only shows that it is there, and perhaps that it is new.
@@ -60,6 +60,7 @@ func (t *trial) examineListed(ctx context.Context, i *inquiry, object Object) {
 	object = t.complete(ctx, object, i.Value)
 	argued := t.compareArguments(ctx, object, i.Value)
 	proof := ByLabel
+	unlabelled := objection == "" && len(labelled.lacking) > 0 && len(labelled.contradicted)+len(argued.different)+len(argued.replacing) == 0
 	switch shortfall := labelShortfall(labelled, related, argued); {
 	case !argued.compared:
 		i.blind, objection = true, "could not be compared with the plan"
@@ -70,7 +71,7 @@ func (t *trial) examineListed(ctx context.Context, i *inquiry, object Object) {
 	case shortfall != "":
 		objection = shortfall
 	}
-	i.suspect(suspect{object, proof, len(argued.unset) == 0}, objection)
+	i.suspect(suspect{object, proof, len(argued.unset) == 0, unlabelled}, objection)
 }
 
 // labelShortfall says why a new object's labels do not prove it to be the planned one, or returns "".

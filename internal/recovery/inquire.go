@@ -34,6 +34,8 @@ type suspect struct {
 	object Object
 	proof  Proof
 	exact  bool
+	// unlabelled says that it lacks only labels, which a later call of the create may have been about to add.
+	unlabelled bool
 }
 
 func newInquiry(doubt Doubt) *inquiry {

@@ -187,14 +187,32 @@ func (t *trial) pass(ctx context.Context, doubts []Doubt) []Finding {
 		twins[i] = firstTwin[planned]
 	}
 	won, contested := Match(claims, twins)
+	taken := map[string]bool{}
+	for _, claim := range won {
+		taken[claim.Object] = true
+	}
 	findings := make([]Finding, len(doubts))
 	for i, q := range inquiries {
-		if contested[i] {
+		claim := won[i]
+		switch {
+		case contested[i]:
 			q.finding.note("More objects fit than there are creates in doubt, or one fits several that differ, so any choice would be a guess.")
+		case claim.Proof == ByLabel && q.hasUnlabelled(taken):
+			q.finding.note("%s fits, but so may an object that the create had yet to label.", claim.Object)
+			claim = Claim{}
 		}
-		findings[i] = t.conclude(q, won[i])
+		findings[i] = t.conclude(q, claim)
 	}
 	return findings
+}
+
+func (i *inquiry) hasUnlabelled(taken map[string]bool) bool {
+	for name, s := range i.suspects {
+		if s.unlabelled && !taken[name] {
+			return true
+		}
+	}
+	return false
 }
 
 // hidesArguments reports whether an object was given a write-only argument, in which equal plans may differ.

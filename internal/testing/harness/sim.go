@@ -86,6 +86,10 @@ func setFields(object *cloud.Object, pairs []string) error {
 			object.Size = size
 			continue
 		}
+		if pair == "tags=" {
+			object.Tags = nil
+			continue
+		}
 		if fields[name] == nil {
 			return fmt.Errorf("an object has no field %q to set", name)
 		}
