@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -100,4 +101,18 @@ func turnedOn(value cty.Value) bool {
 		return !slices.Contains([]string{"", "0", "0s", "0m", "false"}, value.AsString())
 	}
 	return value.LengthInt() > 0
+}
+
+var statusName = regexp.MustCompile(`(?:^|_)(?:state|status)$`)
+
+// MovedStatus names a status that an update has left neither as it was nor as planned, or returns "".
+// An update may take several requests, such as to stop, resize and start, and its arguments show only one of them.
+func MovedStatus(before, planned, now cty.Value) string {
+	for _, name := range slices.Sorted(maps.Keys(now.Type().AttributeTypes())) {
+		value := now.GetAttr(name)
+		if statusName.MatchString(name) && value.Type() == cty.String && !value.RawEquals(before.GetAttr(name)) && !value.RawEquals(planned.GetAttr(name)) {
+			return name
+		}
+	}
+	return ""
 }

@@ -1,11 +1,8 @@
 package recovery
 
 import (
-	"maps"
 	"regexp"
 	"slices"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/diag"
 )
@@ -174,18 +171,4 @@ func classifyStatus(message string, found []int, afterChange bool) Reply {
 
 func givesReason(text string) bool {
 	return slices.ContainsFunc(code.FindAllStringSubmatch(text, -1), func(match []string) bool { return !noReason.MatchString(match[1] + match[2]) })
-}
-
-var statusName = regexp.MustCompile(`(?:^|_)(?:state|status)$`)
-
-// MovedStatus names a status that an update has left neither as it was nor as planned, or returns "".
-// An update may take several requests, such as to stop, resize and start, and its arguments show only one of them.
-func MovedStatus(before, planned, now cty.Value) string {
-	for _, name := range slices.Sorted(maps.Keys(now.Type().AttributeTypes())) {
-		value := now.GetAttr(name)
-		if statusName.MatchString(name) && value.Type() == cty.String && !value.RawEquals(before.GetAttr(name)) && !value.RawEquals(planned.GetAttr(name)) {
-			return name
-		}
-	}
-	return ""
 }

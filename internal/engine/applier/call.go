@@ -183,10 +183,3 @@ func cutShort(operation journal.Operation, address addr.Object, diags diag.List)
 	return diag.Warningf(nil, "An operation was cut short", "The %s of %s gave no clear answer, so Belay checked what had happened, and went on from there. The provider said: %s",
 		operation, address, diags.Errors()[0].Message()).List()
 }
-
-// unfinishedUpdate is the error for an update that has set its arguments, and may have had more to do.
-func unfinishedUpdate(address addr.Object, status string) diag.Diagnostic {
-	return diag.Errorf(nil, "The update may not have finished", "The update of %s was cut short after it had taken effect, and the object is recorded as it is now. "+
-		"Its %s is not what it was before.", address, status).
-		WithFix("Check that the object is ready, and start it if it was left stopped. Then apply again, which goes on to what depends on it.")
-}

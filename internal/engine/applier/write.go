@@ -128,7 +128,7 @@ func (a *applier) update(i *walk.Instance, c *pool.Client, prior remote.Object, 
 // on from what it finds.
 func (a *applier) modify(i *walk.Instance, c *pool.Client, prior remote.Object, proposed remote.Proposal, base state.Object) (remote.Object, diag.List) {
 	address, meta := i.Addr.Current(), i.Resource.Meta
-	before, planned := prior.Value, proposed.Planned.Value
+	before := prior.Value
 	var notes diag.List
 	for try := 1; ; try++ {
 		call := a.newCall(journal.Update, c, address)
@@ -142,27 +142,24 @@ func (a *applier) modify(i *walk.Instance, c *pool.Client, prior remote.Object, 
 			call.end(diags, edits...)
 			return result, append(notes, diags...)
 		}
-		edits, diags := updated(address, now, prior, base, diags)
-		if call.intent != nil && !plan.Equal(prior.Value, now.Value) {
+		next, more := remote.Propose(i, c, now, plan.NoReason)
+		if call.intent != nil && !more.HasErrors() && !plan.Equal(before, now.Value) {
 			// With nothing left to change, a second try would not wait either.
 			var finding recovery.Finding
-			now, finding = a.finders.For(c, i.Addr).FinishUpdate(call.intent, now)
+			now, finding = a.finders.For(c, i.Addr).FinishUpdate(call.intent, before, now, next.Action)
 			if finding.Verdict() != recovery.Adopt {
-				call.end(diags, edits...)
+				// The state keeps the object as it was, which the next run compares it with.
+				call.end(diags)
 				return now, append(diags, question(call.intent, finding))
 			}
-			edits, diags = updated(address, now, prior, base, diags)
+			next, more = remote.Propose(i, c, now, plan.NoReason)
 		}
+		edits, diags := updated(address, now, prior, base, diags)
 		a.append(journal.MadeInPart(call.intent, edits...))
-		notes, prior = cutShort(journal.Update, address, diags), now
-		var more diag.List
-		proposed, more = remote.Propose(i, c, prior, plan.NoReason)
-		status := recovery.MovedStatus(before, planned, now.Value)
+		notes, prior, proposed = cutShort(journal.Update, address, diags), now, next
 		switch {
 		case more.HasErrors() || proposed.Action.IsReplace():
 			return prior, append(diags, more...)
-		case proposed.Action == plan.NoOp && status != "":
-			return prior, append(diags, unfinishedUpdate(address, status))
 		case proposed.Action == plan.NoOp && a.record(i, prior, base):
 			return prior, notes
 		}

@@ -3,6 +3,8 @@ package doubts
 import (
 	"fmt"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"belay/internal/addr"
 	"belay/internal/engine/pool"
 	"belay/internal/engine/remote"
@@ -40,23 +42,32 @@ func (f *Finder) doubtOf(intent *journal.Intent) recovery.Doubt {
 	return f.describe(intent, planned.Value)
 }
 
-// FinishUpdate waits for an object that an update changed before it was cut short. It returns the object as it is afterwards.
-func (f *Finder) FinishUpdate(intent *journal.Intent, now remote.Object) (remote.Object, recovery.Finding) {
-	return f.finishUpdate(intent, now, func() bool { return true })
+// FinishUpdate waits for an object that an update changed before it was cut short. next is what
+// is still to be done to it. It returns the object as it is afterwards.
+func (f *Finder) FinishUpdate(intent *journal.Intent, before cty.Value, now remote.Object, next plan.Action) (remote.Object, recovery.Finding) {
+	return f.finishUpdate(intent, before, now, next, func() bool { return true })
 }
 
-// finishUpdate waits only if that is still wanted, which may take a call to find out.
-func (f *Finder) finishUpdate(intent *journal.Intent, now remote.Object, wanted func() bool) (remote.Object, recovery.Finding) {
+// finishUpdate judges the object only if that is wanted, which may take a call to find out.
+func (f *Finder) finishUpdate(intent *journal.Intent, before cty.Value, now remote.Object, next plan.Action, wanted func() bool) (remote.Object, recovery.Finding) {
 	finding := recovery.Finding{Facts: recovery.Facts{Update: true, Proof: recovery.ByRecord}, Object: recovery.Object{Object: now.Object}}
-	if _, diags := f.decode(intent, intent.Planned); diags.HasErrors() {
+	planned, diags := f.decode(intent, intent.Planned)
+	if diags.HasErrors() {
 		finding.Readiness, finding.Flaw = recovery.Unjudged, "the provider cannot read what was planned"
 		return now, finding
 	}
 	finding = f.Glance(intent, finding)
 	if finding.Readiness != recovery.Ready && finding.Readiness != recovery.Stuck && !wanted() {
 		finding.Readiness = recovery.Ready
+		return now, finding
 	}
 	finding = f.await(intent, finding)
+	// Another update would take all of its steps again.
+	if finding.Readiness == recovery.Ready && next == plan.NoOp {
+		if status := recovery.MovedStatus(before, planned.Value, finding.Object.Value); status != "" {
+			finding.Readiness, finding.Flaw = recovery.Unjudged, "its "+status+" is not what it was before, as when an object is stopped for a change"
+		}
+	}
 	return remote.NewObject(now.Schema, finding.Object.Object, now.Sensitive), finding
 }
 
@@ -65,15 +76,18 @@ func (s *Set) FinishUpdates(finders *Finders, c *pool.Client, now remote.Object,
 	address := next.Addr
 	updates, f := s.Updates(address), finders.For(c, address.Instance)
 	last := updates[len(updates)-1]
-	now, finding := f.finishUpdate(last.Intent, now, func() bool {
+	before, readable := remote.Decode(now.Schema, s.options.Stored.Objects[address])
+	if !readable {
+		before = now
+	}
+	now, finding := f.finishUpdate(last.Intent, before.Value, now, next.Action, func() bool {
 		doubt := f.doubtOf(last.Intent)
 		if next.Action == plan.NoOp {
 			return f.TookEffect(f.Looking(address), doubt, recovery.Object{Object: now.Object})
 		}
 		// An update that changed nothing is sent again, and one to other values may be the repair. Each has its own wait.
-		before, readable := remote.Decode(now.Schema, s.options.Stored.Objects[address])
 		planned, _ := mark.Strip(next.After)
-		return next.Action == plan.Update && readable && !plan.Equal(before.Value, now.Value) && f.AsksTheSame(doubt, planned)
+		return next.Action == plan.Update && !plan.Equal(before.Value, now.Value) && f.AsksTheSame(doubt, planned)
 	})
 	switch {
 	case f.walk.Interrupted():
