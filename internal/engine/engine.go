@@ -28,6 +28,8 @@ const DefaultParallelism = 10
 type Options struct {
 	Config    *config.Tree
 	Providers pool.Sources
+	// LookupProviders gives the processes for lookups, as pool.New describes. Nil stands for Providers.
+	LookupProviders pool.Sources
 	// Secrets is the set by which providers' words are masked. It may be nil.
 	Secrets *redact.Set
 	// Observer may be nil.
@@ -82,7 +84,10 @@ func New(options Options) *Engine {
 	if options.Observer == nil {
 		options.Observer = silent{}
 	}
-	e := &Engine{options: options, pool: pool.New(options.Providers), schemas: schema.Set{}, optional: schema.Set{}}
+	if options.LookupProviders == nil {
+		options.LookupProviders = options.Providers
+	}
+	e := &Engine{options: options, pool: pool.New(options.Providers, options.LookupProviders), schemas: schema.Set{}, optional: schema.Set{}}
 	e.removals, e.removalProblems = plan.Removals(options.Config)
 	return e
 }
@@ -120,6 +125,7 @@ func (e *Engine) Plan(ctx context.Context, view journal.View, options PlanOption
 	if diags.HasErrors() {
 		return nil, diags
 	}
+	e.pool.ExpectLookups(settlers(view, options))
 	basis := basisOf(view)
 	view.State.UseDefaultHost(e.NamedProviders())
 	setup := planner.Setup{Walk: e.setup(e.blueprint), Recovery: e.options.Recovery, Removals: e.removals, SchemaIfAtHand: e.schemaIfAtHand}
@@ -146,7 +152,10 @@ func (e *Engine) Apply(ctx context.Context, p *plan.Plan, log Journal, options A
 		return plan.Counts{}, diags
 	}
 	setup := applier.Setup{Walk: e.setup(e.blueprint), Recovery: e.options.Recovery, Removals: e.removals, Environ: e.options.Environ, Starting: e.options.Observer.Applying}
-	return applier.Apply(ctx, setup, p, view, log, options)
+	e.pool.ExpectLookups(e.sighters(p, options))
+	e.pool.BeginChanges()
+	counts, diags := applier.Apply(ctx, setup, p, view, log, options)
+	return counts, append(diags, e.pool.EndChanges()...)
 }
 
 func basisOf(view journal.View) plan.Basis {

@@ -13,6 +13,7 @@ import (
 	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/provider/redact"
+	"belay/internal/provider/terminal"
 	"belay/internal/schema"
 )
 
@@ -112,7 +113,7 @@ func (c *Catalog) Schema(ctx context.Context, address addr.Provider) (*schema.Pr
 	if e.schema = file.load(); e.schema != nil {
 		return e.schema, nil
 	}
-	conn, diags := c.connect(ctx, address, &e.needsTLS)
+	conn, diags := c.connect(ctx, address, &e.needsTLS, terminal.Controlling())
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -141,6 +142,19 @@ func (c *Catalog) cacheFile(address addr.Provider) schemaFile {
 
 // Start returns a provider that has never been configured.
 func (c *Catalog) Start(ctx context.Context, address addr.Provider) (Provider, diag.List) {
+	return c.start(ctx, address, terminal.Controlling())
+}
+
+// WithoutTerminal is the catalog as a source of processes whose children cannot ask a person anything.
+func (c *Catalog) WithoutTerminal() Source { return withoutTerminal{c} }
+
+type withoutTerminal struct{ *Catalog }
+
+func (w withoutTerminal) Start(ctx context.Context, address addr.Provider) (Provider, diag.List) {
+	return w.start(ctx, address, false)
+}
+
+func (c *Catalog) start(ctx context.Context, address addr.Provider, onTerminal bool) (Provider, diag.List) {
 	if address == addr.Builtin {
 		return c.builtin, nil
 	}
@@ -159,7 +173,7 @@ func (c *Catalog) Start(ctx context.Context, address addr.Provider) (Provider, d
 	if conn != nil {
 		conn.close()
 	}
-	conn, diags = c.connect(ctx, address, &needsTLS)
+	conn, diags = c.connect(ctx, address, &needsTLS, onTerminal)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -175,13 +189,13 @@ func (c *Catalog) Start(ctx context.Context, address addr.Provider) (Provider, d
 	return &client{conn, described}, nil
 }
 
-func (c *Catalog) connect(ctx context.Context, address addr.Provider, needsTLS *bool) (*connection, diag.List) {
+func (c *Catalog) connect(ctx context.Context, address addr.Provider, needsTLS *bool, onTerminal bool) (*connection, diag.List) {
 	var conn *connection
 	var diags diag.List
 	if target, attached := c.options.Reattach[address]; attached {
 		conn, diags = attach(address, target)
 	} else {
-		conn, diags = launcher{address, c.options.Executables[address], &c.options, c.log}.connect(ctx, needsTLS)
+		conn, diags = launcher{address, c.options.Executables[address], &c.options, c.log, onTerminal}.connect(ctx, needsTLS)
 	}
 	if diags.HasErrors() {
 		return nil, diags

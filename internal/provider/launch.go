@@ -28,6 +28,8 @@ type launcher struct {
 	executable Executable
 	options    *CatalogOptions
 	log        *logSink
+	// onTerminal lets the provider's children ask questions.
+	onTerminal bool
 }
 
 // handshake is the line with which a plugin says where it listens.
@@ -90,7 +92,7 @@ func (l launcher) start(key *clientKey) (*process, error) {
 	}
 	env := append(l.environment(), socketDirVariable+"="+dir, "PLUGIN_CLIENT_CERT="+key.certificatePEM())
 	requests, env := l.requestLog(env)
-	return startProcess(l.executable.Path, env, dir, l.log.named(l.address), requests)
+	return startProcess(l.executable.Path, env, dir, l.onTerminal, l.log.named(l.address), requests)
 }
 
 func makeSocketDir() (string, error) {

@@ -34,10 +34,10 @@ type process struct {
 }
 
 // startProcess owns socketDir from here on. It passes the lines of output to log.
-func startProcess(path string, env []string, socketDir string, log func([]byte), requests requestLog) (*process, error) {
+func startProcess(path string, env []string, socketDir string, onTerminal bool, log func([]byte), requests requestLog) (*process, error) {
 	p := &process{
 		socketDir:  socketDir,
-		onTerminal: terminal.Controlling(),
+		onTerminal: onTerminal,
 		greeting:   make(chan string, 1),
 		stderr:     &stderrTail{},
 		output:     &lineWriter{emit: log},

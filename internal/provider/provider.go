@@ -59,6 +59,15 @@ type Provider interface {
 	Close()
 }
 
+// Lookups is the part of a Provider that finds objects, and changes none.
+type Lookups interface {
+	Import(context.Context, ImportRequest) ([]Imported, diag.List, error)
+	Read(context.Context, ReadRequest) (Object, diag.List, error)
+	Plan(context.Context, PlanRequest) (Planned, diag.List, error)
+	List(context.Context, ListRequest) ([]Listed, diag.List, error)
+	ReadData(context.Context, DataRequest) (cty.Value, diag.List, error)
+}
+
 // Object is a remote object as a provider sees it.
 type Object struct {
 	// Value is null when the object does not exist.
@@ -101,6 +110,8 @@ type ReadRequest struct {
 	// that the provider's log shows for the Azure resource ResourceID, or with "".
 	Provisioning func(state string)
 	ResourceID   string
+	// NeedsIdentity says that the object may have no other name, and would pass for absent without it.
+	NeedsIdentity bool
 }
 
 // PlanRequest asks what an object would become.

@@ -22,10 +22,12 @@ const lookupLimit = 2 * time.Minute
 type Finder struct {
 	Settings *Settings
 	// Lookups gives the process to look through, once it has started.
-	Lookups func(context.Context) provider.Provider
-	Address addr.ProviderInstance
-	Schemas *schema.Provider
-	Type    string
+	Lookups func(context.Context) provider.Lookups
+	// TimeStarting is how long such processes have spent starting, in all.
+	TimeStarting func() time.Duration
+	Address      addr.ProviderInstance
+	Schemas      *schema.Provider
+	Type         string
 	// Meta is the provider_meta to send, or cty.NilVal.
 	Meta cty.Value
 

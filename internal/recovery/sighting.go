@@ -36,18 +36,29 @@ func (f *Finder) Sight(ctx context.Context, planned cty.Value) *journal.Sighting
 			sighting.Presence, sighting.Listed = journal.Absent, listed.digest
 		}
 	} else if !f.sightings.resting() {
-		ctx, cancel := f.budget(ctx)
-		defer cancel()
-		_, sighting.Presence = f.fetch(ctx, q)
-		f.sightings.note(ctx.Err() == nil)
+		inTime := f.withinBudget(ctx, func(ctx context.Context) { _, sighting.Presence = f.fetch(ctx, q) })
+		f.sightings.note(inTime)
 	}
 	return sighting
 }
 
-// budget limits a sighting. The start of the process is not counted.
-func (f *Finder) budget(ctx context.Context) (context.Context, context.CancelFunc) {
-	f.Lookups(ctx)
-	return context.WithTimeout(ctx, f.Settings.Sighting)
+// withinBudget limits a sighting, and reports whether its time was enough. The start of a process is not counted:
+// a sighting that lost much of its time to one, because another lookup ended the last, gets its time again.
+func (f *Finder) withinBudget(ctx context.Context, look func(context.Context)) bool {
+	// A panic among several lookups ends two processes before it is known whose it was.
+	const tries = 3
+	for range tries {
+		f.Lookups(ctx)
+		before := f.TimeStarting()
+		limited, cancel := context.WithTimeout(ctx, f.Settings.Sighting)
+		look(limited)
+		inTime := limited.Err() == nil
+		cancel()
+		if inTime || f.TimeStarting()-before < f.Settings.Sighting/4 {
+			return inTime
+		}
+	}
+	return false
 }
 
 // sharedListing lists once for all the creates of a run. One that is not whole is left to a later create.
@@ -81,9 +92,9 @@ func once(list func() listing) func() listing {
 }
 
 func (f *Finder) listForSighting(ctx context.Context, q query) listing {
-	ctx, cancel := f.budget(ctx)
-	defer cancel()
-	listed, s := f.list(ctx, q), &f.sightings
+	var listed listing
+	f.withinBudget(ctx, func(ctx context.Context) { listed = f.list(ctx, q) })
+	s := &f.sightings
 	s.note(listed.whole)
 	if !listed.whole {
 		s.mu.Lock()

@@ -52,11 +52,11 @@ type call struct {
 	// values and stored are what the request holds.
 	values []cty.Value
 	stored *provider.Stored
+	// keepsIdentity says that a crash is no reason to send the call without its identity.
+	keepsIdentity bool
 	// send makes one attempt, and keeps its result.
 	send func(provider.Provider) (diag.List, error)
 }
-
-func (c *call) quiet() bool { return c.ctx.Value(quietKey{}) != nil }
 
 // String is a phrase such as "reading sim_named.a".
 func (c *call) String() string {

@@ -166,20 +166,6 @@ func TestFailureToRestart(t *testing.T) {
 	wantTexts(t, diag.FromError("", err), "Provider could not be restarted", "Provider exited while starting")
 }
 
-func TestLookupThatCrashesIsNotRepeated(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.cloud.Fault(cloud.Fault{Effect: cloud.Panic, Op: cloud.Import, Always: true})
-	for range 5 {
-		if _, _, err := r.Import(Quietly(t.Context()), provider.ImportRequest{Type: named, ID: "guess"}); err == nil {
-			t.Fatal("the lookup succeeded")
-		}
-	}
-	r.wantBegun(cloud.Import, 2)
-	r.ok(r.read("a"))
-	wantTexts(t, r.supervisor.Report(), "importing sim_named", "2 times")
-}
-
 func TestFunctionsAcrossRestarts(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

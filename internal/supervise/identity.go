@@ -31,17 +31,25 @@ func matching(phrase *regexp.Regexp) func(diag.Diagnostic) bool {
 // request's identity, or dies with it in hand, the call is made again without.
 // drop takes the identity out of a request, and says whether there was one.
 func askWithIdentity[Request, Result any](p *supervised, c call, send method[Request, Result], request Request, drop func(*Request) bool) (Result, diag.List, error) {
+	send = droppingRefusedIdentity(send, drop)
 	return ask(p, c, func(process provider.Provider, ctx context.Context, _ Request) (Result, diag.List, error) {
 		result, diags, err := send(process, ctx, request)
-		switch {
-		case err != nil && !c.quiet():
-			// Not for a lookup: its object may have no other name, and would pass for absent.
+		if err != nil && !c.keepsIdentity {
 			drop(&request)
-		case err == nil && slices.ContainsFunc(diags, matching(identityRefused)) && drop(&request):
-			return send(process, ctx, request)
 		}
 		return result, diags, err
 	}, request)
+}
+
+// droppingRefusedIdentity makes a call again without an identity that the provider refuses.
+func droppingRefusedIdentity[Request, Result any](send method[Request, Result], drop func(*Request) bool) method[Request, Result] {
+	return func(process provider.Provider, ctx context.Context, request Request) (Result, diag.List, error) {
+		result, diags, err := send(process, ctx, request)
+		if err == nil && slices.ContainsFunc(diags, matching(identityRefused)) && drop(&request) {
+			return send(process, ctx, request)
+		}
+		return result, diags, err
+	}
 }
 
 func dropStored(stored *provider.Stored) bool {

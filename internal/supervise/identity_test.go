@@ -88,6 +88,13 @@ func TestACallIsMadeAgainWithoutItsIdentity(t *testing.T) {
 	}
 }
 
+func TestAnObjectWithNoOtherNameKeepsItsIdentity(t *testing.T) {
+	f := &fussy{lost: &provider.LostError{ExitCode: 2}}
+	if !failure(f.supervised().Read(t.Context(), provider.ReadRequest{Prior: identified, NeedsIdentity: true})) {
+		t.Error("the read was made without it, and would pass for absent")
+	}
+}
+
 func TestAnUpdateThatSetsNoIdentityKeepsItsOwn(t *testing.T) {
 	for summary, wantFailure := range map[string]bool{"Missing Resource Identity After Update": false, "AccessDenied": true} {
 		f := &fussy{said: diag.List{{Summary: summary}}}

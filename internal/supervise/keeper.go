@@ -38,13 +38,6 @@ type keeper struct {
 	closed bool
 	// abandoned says why there will be no further process.
 	abandoned error
-	// deadly lookups are not made again: each would use up restarts.
-	deadly map[lookup]error
-}
-
-type lookup struct {
-	kind     *kind
-	typeName string
 }
 
 // life is one process. The keeper's mutex guards its fields.
@@ -63,7 +56,7 @@ func newLife(process provider.Provider) *life {
 func newKeeper(s *Supervisor, address addr.Provider, process provider.Provider) *keeper {
 	k := &keeper{
 		Supervisor: s, address: address, current: newLife(process),
-		turn: make(chan struct{}, 1), stopping: make(chan struct{}), deadly: map[lookup]error{},
+		turn: make(chan struct{}, 1), stopping: make(chan struct{}),
 	}
 	k.stop = sync.OnceFunc(func() { close(k.stopping) })
 	return k
@@ -89,21 +82,9 @@ func (k *keeper) replay(c *call) (diag.List, error) {
 			struck++
 		}
 		if struck == strikes {
-			return nil, k.blame(c, died)
+			return nil, k.crashes.failure(died, c)
 		}
 	}
-}
-
-func (k *keeper) blame(c *call, died *death) error {
-	if !c.quiet() {
-		return k.crashes.failure(died, c)
-	}
-	// Nobody shows a lookup's error, so the crash stays in the report.
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	err := diag.Errorf(nil, crashedSummary, "While %s, %s.", c, died.lost)
-	k.deadly[lookup{c.kind, c.subject}] = err
-	return err
 }
 
 // attempt sends a call once: at once until the first crash, and in its turn after.
@@ -204,9 +185,6 @@ func (k *keeper) refusal(c *call) error {
 			return errStopping
 		}
 	default:
-	}
-	if err := k.deadly[lookup{c.kind, c.subject}]; err != nil && c.quiet() {
-		return err
 	}
 	if k.abandoned == nil && k.deaths > k.limits.restarts {
 		k.abandoned = diag.Errorf(nil, crashedSummary, "Provider %s was restarted %d times, and is not started again in this run.", k.address.Short(), k.limits.restarts)

@@ -82,7 +82,7 @@ func (p *supervised) Move(ctx context.Context, r provider.MoveRequest) (provider
 }
 
 func (p *supervised) Read(ctx context.Context, r provider.ReadRequest) (provider.Object, diag.List, error) {
-	return askWithIdentity(p, call{kind: reading, ctx: ctx, subject: r.Type, values: []cty.Value{r.Prior.Value}}, provider.Provider.Read, r,
+	return askWithIdentity(p, call{kind: reading, ctx: ctx, subject: r.Type, values: []cty.Value{r.Prior.Value}, keepsIdentity: r.NeedsIdentity}, provider.Provider.Read, r,
 		func(r *provider.ReadRequest) bool { return dropPrior(&r.Prior) })
 }
 

@@ -109,7 +109,7 @@ func (r *reach) conclude(c *call, diags diag.List, err error) *UnreachableError 
 		return nil
 	}
 	var suspicion *UnreachableError
-	if err == nil && diags.HasErrors() && !c.quiet() {
+	if err == nil && diags.HasErrors() {
 		if found := explain.Judge(diags); found.Cause == explain.EndpointUnreachable && !found.ReplyLost {
 			suspicion = &UnreachableError{Endpoint: found.Endpoint, Cause: diags}
 		}

@@ -96,11 +96,8 @@ func TestWhatIsNotUnreachable(t *testing.T) {
 		r.cloud.ClearFaults()
 	}
 	r.cloud.Fault(cloud.Fault{Effect: cloud.Refuse, Name: "refused", Always: true})
-	diags, err := r.readWith(Quietly(t.Context()), "refused")
-	wantOrdinaryFailure(t, diags, err)
-
 	r.ok(r.read("a"))
-	diags, err = r.read("refused")
+	diags, err := r.read("refused")
 	wantOrdinaryFailure(t, diags, err)
 	r.ok(r.read("a"))
 }
@@ -178,10 +175,7 @@ func TestRetries(t *testing.T) {
 	r.wantBegun(cloud.Read, 4)
 
 	r.cloud.Fault(cloud.Fault{Effect: cloud.Throttle, Always: true})
-	diags, err := r.readWith(Quietly(t.Context()), "a")
-	wantOrdinaryFailure(t, diags, err)
-	r.wantBegun(cloud.Read, 5)
-	_, diags, err = r.create("a")
+	_, diags, err := r.create("a")
 	wantOrdinaryFailure(t, diags, err)
 	r.wantBegun(cloud.Create, 1)
 
@@ -189,5 +183,5 @@ func TestRetries(t *testing.T) {
 		diags, err := r.read("a")
 		wantOrdinaryFailure(t, diags, err)
 	}
-	r.wantBegun(cloud.Read, 5+4*mostFutile+5)
+	r.wantBegun(cloud.Read, 4+4*mostFutile+5)
 }

@@ -25,7 +25,7 @@ func (p *supervised) retry(c *call) (diags diag.List, err error) {
 				p.futile.Store(0)
 			}
 			return diags, nil
-		case !c.retried || c.quiet() || p.futile.Load() >= mostFutile || !passing(diags):
+		case !c.retried || p.futile.Load() >= mostFutile || !passing(diags):
 			return diags, nil
 		case try.Earlier == p.limits.retries:
 			p.futile.Add(1)

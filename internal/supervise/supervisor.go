@@ -1,6 +1,7 @@
 // Package supervise keeps one provider's trouble from stopping a run. It restarts
 // a provider that dies, retries throttled reads, and stops calling an endpoint
-// that cannot be reached. docs/supervision.md has the rules.
+// that cannot be reached. It keeps lookups apart, in processes of their own.
+// docs/supervision.md has the rules.
 package supervise
 
 import (
@@ -33,7 +34,11 @@ type limits struct {
 	patience time.Duration
 	// wear is how many calls make a process worth replacing.
 	wear int
+	// start is how long a process for lookups has to start and be configured.
+	start time.Duration
 }
+
+var defaultLimits = limits{restarts: 50, retries: 3, backoff: 500 * time.Millisecond, patience: 5 * time.Second, wear: 4000, start: 30 * time.Second}
 
 // Supervisor is a provider.Source whose providers are supervised.
 type Supervisor struct {
@@ -44,11 +49,7 @@ type Supervisor struct {
 
 // New supervises the providers of source.
 func New(source provider.Source, options Options) *Supervisor {
-	return &Supervisor{
-		source:  source,
-		limits:  limits{restarts: 50, retries: 3, backoff: 500 * time.Millisecond, patience: 5 * time.Second, wear: 4000},
-		crashes: crashLog{dumpDir: options.DumpDir},
-	}
+	return &Supervisor{source: source, limits: defaultLimits, crashes: crashLog{dumpDir: options.DumpDir}}
 }
 
 // Schema implements provider.Source.
@@ -75,20 +76,11 @@ func (s *Supervisor) Start(ctx context.Context, address addr.Provider) (provider
 // except those that a call's error has described.
 func (s *Supervisor) Report() diag.List { return s.crashes.drain() }
 
-type (
-	addressKey struct{}
-	quietKey   struct{}
-)
+type addressKey struct{}
 
 // WithAddress says which object the calls made with the context are for.
 func WithAddress(ctx context.Context, address fmt.Stringer) context.Context {
 	return context.WithValue(ctx, addressKey{}, address)
-}
-
-// Quietly marks calls as lookups that may fail. They are not retried, and their
-// failures say nothing about whether an endpoint can be reached.
-func Quietly(ctx context.Context) context.Context {
-	return context.WithValue(ctx, quietKey{}, true)
 }
 
 var (

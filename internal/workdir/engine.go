@@ -35,7 +35,8 @@ func (d *Dir) start(ctx context.Context) (*started, diag.List) {
 	}
 	s := &started{providers: providers, supervisors: d.supervise(providers)}
 	s.engine = engine.New(engine.Options{
-		Config: tree, Providers: s.supervisors.sourceFor, Observer: o.Log.steps(o.Observer), Parallelism: o.Parallelism,
+		Config: tree, Providers: s.supervisors.sourceFor, LookupProviders: s.supervisors.lookupSourceFor,
+		Observer: o.Log.steps(o.Observer), Parallelism: o.Parallelism,
 		Secrets: secrets, Recovery: settings, Workspace: d.workspace, Dir: o.Dir, OriginalDir: o.Cwd, Environ: o.Environ,
 	})
 	return s, diags

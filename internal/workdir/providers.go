@@ -33,7 +33,9 @@ type providers struct {
 	catalog *provider.Catalog
 	// lock is the selection that the catalog follows.
 	lock *install.Lock
-	held *held
+	// attached are the providers that someone else runs.
+	attached map[addr.Provider]provider.Reattach
+	held     *held
 }
 
 func (d *Dir) findProviders(tree *config.Tree, secrets *redact.Set) (*providers, diag.List) {
@@ -58,7 +60,7 @@ func (d *Dir) findProviders(tree *config.Tree, secrets *redact.Set) (*providers,
 	}
 	catalog := provider.NewCatalog(options)
 	d.held.catalogs.add(catalog)
-	return &providers{given: o.Providers, catalog: catalog, lock: found.Lock, held: &d.held}, diags
+	return &providers{given: o.Providers, catalog: catalog, lock: found.Lock, attached: running, held: &d.held}, diags
 }
 
 func (p *providers) sourceOf(address addr.Provider) provider.Source {
@@ -76,6 +78,18 @@ func (p *providers) Start(ctx context.Context, address addr.Provider) (provider.
 	return p.sourceOf(address).Start(ctx, address)
 }
 
+// lookupSource is nil for a provider that cannot have a second process.
+func (p *providers) lookupSource(address addr.Provider) provider.Source {
+	if given := p.given[address]; given != nil {
+		return given
+	}
+	if _, attached := p.attached[address]; attached || address == addr.Builtin {
+		return nil
+	}
+	// Whatever the first process asked a person must not be asked twice.
+	return p.catalog.WithoutTerminal()
+}
+
 func (p *providers) close() {
 	p.catalog.Close()
 	p.held.catalogs.remove(p.catalog)
@@ -83,7 +97,7 @@ func (p *providers) close() {
 
 // supervisors gives each provider configuration its supervised source. All that are not mocked share one.
 type supervisors struct {
-	providers provider.Source
+	providers *providers
 	mock      func(addr.ProviderConfig, provider.Source) provider.Source
 	log       Log
 	options   supervise.Options
@@ -94,7 +108,7 @@ type supervisors struct {
 	all      []*supervise.Supervisor
 }
 
-func (d *Dir) supervise(providers provider.Source) *supervisors {
+func (d *Dir) supervise(providers *providers) *supervisors {
 	s := &supervisors{
 		providers: providers, mock: d.options.Mock, log: d.options.Log, options: supervise.Options{DumpDir: d.DataDir()},
 		byConfig: map[addr.ProviderConfig]*supervise.Supervisor{},
@@ -125,6 +139,18 @@ func (s *supervisors) sourceFor(config addr.ProviderConfig) provider.Source {
 	}
 	s.byConfig[config] = supervisor
 	return supervisor
+}
+
+// lookupSourceFor is the pool.Sources for lookups. A stand-in is looked through as it is.
+func (s *supervisors) lookupSourceFor(config addr.ProviderConfig) provider.Source {
+	if standIn := s.sourceFor(config); standIn != s.common {
+		return standIn
+	}
+	source := s.providers.lookupSource(config.Provider)
+	if source == nil {
+		return nil
+	}
+	return s.log.calls(source)
 }
 
 // crashes warns of each distinct crash since it was last called.

@@ -18,7 +18,6 @@ import (
 	"belay/internal/provider"
 	"belay/internal/recovery"
 	"belay/internal/state"
-	"belay/internal/supervise"
 )
 
 // Kind is the objects of one type under one provider configuration. Only
@@ -89,7 +88,8 @@ func (f *Finders) For(c *pool.Client, instance addr.Instance) *Finder {
 		f.byType[wanted.Type].quietSince.Store(&f.began)
 	}
 	made := &Finder{family: f.byType[wanted.Type], walk: f.walk, client: c, hidden: newIDSecrets(), Finder: &recovery.Finder{
-		Settings: f.settings, Lookups: c.Lookups, Address: c.Addr, Schemas: c.Schema, Type: wanted.Type, Meta: f.walk.MetaFor(instance),
+		Settings: f.settings, Lookups: c.Lookups, TimeStarting: c.TimeStartingLookups,
+		Address: c.Addr, Schemas: c.Schema, Type: wanted.Type, Meta: f.walk.MetaFor(instance),
 	}}
 	for _, object := range f.byKind[wanted] {
 		made.Learn(object)
@@ -140,5 +140,5 @@ func (f *Finder) Release(doubt *journal.Intent) {
 
 // Looking is the context of a lookup, whose failure only weakens the evidence.
 func (f *Finder) Looking(subject fmt.Stringer) context.Context {
-	return supervise.Quietly(f.walk.About(subject))
+	return f.walk.About(subject)
 }

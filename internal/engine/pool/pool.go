@@ -12,6 +12,7 @@ import (
 	"belay/internal/diag"
 	"belay/internal/provider"
 	"belay/internal/schema"
+	"belay/internal/supervise"
 )
 
 // Sources says where each provider configuration gets its processes, so that one
@@ -28,10 +29,10 @@ type Client struct {
 	provider.Provider
 	Addr   addr.ProviderInstance
 	Schema *schema.Provider
-}
 
-// Lookups returns the provider through which to look for objects, once it has started.
-func (c *Client) Lookups(context.Context) provider.Provider { return c.Provider }
+	pool    *Pool
+	lookups *supervise.Lookups
+}
 
 // Answer joins what a provider said with the reason that it said nothing.
 func Answer(said diag.List, lost error) diag.List {
@@ -46,12 +47,16 @@ func Answer(said diag.List, lost error) diag.List {
 // first to be configured, and a configured one serves for as long as its
 // configuration stays the same.
 type Pool struct {
-	sources Sources
+	sources, lookupSources Sources
 
 	mu         sync.Mutex
 	first      map[program]*firstProcess
 	configured map[addr.ProviderInstance]configuredProcess
 	running    map[provider.Provider]bool
+	// looking holds the configurations whose lookups are started early.
+	looking map[addr.ProviderInstance]bool
+	// changing is true during an apply.
+	changing bool
 }
 
 // program is a provider as one source has it.
@@ -70,12 +75,14 @@ type configuredProcess struct {
 	process provider.Provider
 	config  cty.Value
 	first   bool
+	lookups *supervise.Lookups
 }
 
-// New returns a pool that has started nothing yet.
-func New(sources Sources) *Pool {
+// New returns a pool that has started nothing yet. The processes for lookups come from lookupSources,
+// which need no supervision. That gives nil for a provider that cannot have a second process.
+func New(sources, lookupSources Sources) *Pool {
 	return &Pool{
-		sources: sources, first: map[program]*firstProcess{},
+		sources: sources, lookupSources: lookupSources, first: map[program]*firstProcess{},
 		configured: map[addr.ProviderInstance]configuredProcess{}, running: map[provider.Provider]bool{},
 	}
 }
@@ -114,12 +121,26 @@ func (p *Pool) Any(ctx context.Context, config addr.ProviderConfig) (provider.Pr
 }
 
 // Configure returns a process that has the given configuration.
-func (p *Pool) Configure(ctx context.Context, address addr.ProviderInstance, config cty.Value) (provider.Provider, diag.List) {
+func (p *Pool) Configure(ctx context.Context, address addr.ProviderInstance, described *schema.Provider, config cty.Value) (*Client, diag.List) {
+	configured, diags := p.configure(ctx, address, config)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// Not sooner: a helper that asks for a code has cached its credentials by now, and a lock has gone to the process that needs it.
+	if p.looking[address] {
+		configured.lookups.Start()
+	}
+	return &Client{Provider: configured.process, Addr: address, Schema: described, pool: p, lookups: configured.lookups}, diags
+}
+
+func (p *Pool) configure(ctx context.Context, address addr.ProviderInstance, config cty.Value) (configuredProcess, diag.List) {
 	p.mu.Lock()
 	earlier, exists := p.configured[address]
 	if exists && earlier.config.RawEquals(config) {
 		p.mu.Unlock()
-		return earlier.process, nil
+		return earlier, nil
 	}
 	first := p.firstOf(ctx, address.Config)
 	start, isFirst := first.start, !first.taken
@@ -134,23 +155,27 @@ func (p *Pool) Configure(ctx context.Context, address addr.ProviderInstance, con
 		defer earlier.process.Close()
 	}
 	p.mu.Unlock()
+	if exists {
+		earlier.lookups.Close()
+	}
 
 	process, diags := start()
 	if diags.HasErrors() {
-		return nil, diags
+		return configuredProcess{}, diags
 	}
 	diags = Answer(process.ValidateConfig(ctx, config))
 	if diags.HasErrors() {
-		return nil, diags
+		return configuredProcess{}, diags
 	}
 	diags.Add(Answer(process.Configure(ctx, config))...)
 	if diags.HasErrors() {
-		return nil, diags
+		return configuredProcess{}, diags
 	}
+	lookups := supervise.NewLookups(p.lookupSources(address.Config), address.Config.Provider, config)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.configured[address] = configuredProcess{process, config, isFirst}
-	return process, diags
+	p.configured[address] = configuredProcess{process, config, isFirst, lookups}
+	return p.configured[address], diags
 }
 
 // each calls do for every running process, side by side.
@@ -184,7 +209,14 @@ func (p *Pool) Relieve(ctx context.Context, wanted map[addr.ProviderConfig]bool)
 
 // Close ends every process. The pool starts new ones if it is used again.
 func (p *Pool) Close() {
+	var closing sync.WaitGroup
+	p.mu.Lock()
+	for _, configured := range p.configured {
+		closing.Go(configured.lookups.Close)
+	}
+	p.mu.Unlock()
 	p.each(provider.Provider.Close)
+	closing.Wait()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	clear(p.running)

@@ -41,14 +41,14 @@ func (w *Walk) configure(address addr.ProviderInstance) *pool.Client {
 	if !w.Report(diags.About(address)...) || !w.Report(w.visitor.ProviderConfig(address, code, config)...) {
 		return nil
 	}
-	process, diags := w.Pool.Configure(w.ctx, address, config)
+	client, diags := w.Pool.Configure(w.ctx, address, w.Schemas[address.Config.Provider], config)
 	if w.Blueprint.Providers[address.Config] != nil {
 		diags = code.Locate(diags)
 	}
 	if !w.Report(diags.About(address)...) {
 		return nil
 	}
-	return &pool.Client{Provider: process, Addr: address, Schema: w.Schemas[address.Config.Provider]}
+	return client
 }
 
 // EvalProvider evaluates a provider's block, or the empty one that stands in for it.

@@ -98,5 +98,5 @@ func setup(t *testing.T, cloud *memprovider.Cloud, text string) walk.Setup {
 	schemas := schema.Set{memprovider.Address: described}
 	built, diags := blueprint.Build(enginetest.Load(t, text), schemas, blueprint.Whole)
 	enginetest.Must(t, diags)
-	return walk.Setup{Blueprint: built, Schemas: schemas, Pool: pool.New(pool.From(cloud)), Observe: func(event.Event) {}, Parallelism: 10}
+	return walk.Setup{Blueprint: built, Schemas: schemas, Pool: pool.New(pool.From(cloud), pool.From(cloud)), Observe: func(event.Event) {}, Parallelism: 10}
 }
