@@ -1,10 +1,16 @@
 package e2e
 
 import (
+	"bytes"
+	"io"
 	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"belay/internal/testing/harness"
@@ -76,4 +82,74 @@ resource "aws_key_pair" "named" {
 	output := dir.Belay("apply", "-auto-approve", "-adopt=aws_key_pair.named", "-adopt=aws_secretsmanager_secret.named")
 	requireTexts(t, output, "4 imported, 0 added", " 0 destroyed.")
 	dir.Belay("plan", "-detailed-exitcode")
+}
+
+// outOfCapacity refuses every RunInstances, and launches a stranger's instance like it instead.
+type outOfCapacity struct {
+	mu      sync.Mutex
+	changes []string
+}
+
+func (o *outOfCapacity) RoundTrip(r *http.Request) (*http.Response, error) {
+	body, _ := io.ReadAll(r.Body)
+	form, _ := url.ParseQuery(string(body))
+	action := form.Get("Action")
+	if !strings.HasPrefix(action, "Describe") && !strings.HasPrefix(action, "Get") {
+		o.mu.Lock()
+		o.changes = append(o.changes, action)
+		o.mu.Unlock()
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	response, err := http.DefaultTransport.RoundTrip(r)
+	if err != nil || action != "RunInstances" {
+		return response, err
+	}
+	response.Body.Close()
+	const refusal = "<Response><Errors><Error><Code>InsufficientInstanceCapacity</Code><Message>None left.</Message></Error></Errors></Response>"
+	return &http.Response{StatusCode: http.StatusInternalServerError, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(refusal))}, nil
+}
+
+func TestRefusedCreateLeavesAStrangersTwin(t *testing.T) {
+	t.Parallel()
+	lab.Provider(t, "hashicorp/aws")
+	server, api := lab.StartMoto(t), &outOfCapacity{}
+	dir := harness.NewDir(t, slices.Concat(server.Env, startGate(t, server.Endpoint, api).awsEnv())...)
+	dir.Write("belay.hcl", `settling_time = "0s"`)
+	dir.Write("main.tf", `
+provider "aws" {
+  max_retries = 1
+}
+resource "aws_instance" "site" {
+  ami           = "ami-12c6146b"
+  instance_type = "t3.micro"
+  tags          = { Name = "site" }
+}`)
+	dir.Belay("init")
+	refused := dir.Run(harness.Belay(t), "apply", "-auto-approve", "-no-color")
+	if refused.Code != 1 || !strings.Contains(refused.Stderr, "InsufficientInstanceCapacity") {
+		t.Fatal(refused)
+	}
+	dir.Belay("destroy", "-auto-approve")
+	if got := slices.Compact(api.changes); !slices.Equal(got, []string{"RunInstances"}) {
+		t.Errorf("the changing calls were %v", got)
+	}
+}
+
+// The built-in rules are checked against no schema when they run, but those of belay.hcl are.
+func TestAWSRulesFitTheProvider(t *testing.T) {
+	t.Parallel()
+	lab.Provider(t, "hashicorp/aws")
+	rules, err := os.ReadFile(filepath.Join(harness.Root(), "internal", "recovery", "rules", "aws.hcl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := harness.NewDir(t, lab.StartMoto(t).Env...)
+	dir.Write("main.tf", `resource "aws_vpc" "main" { cidr_block = "10.0.0.0/16" }`)
+	dir.Write("belay.hcl", string(rules))
+	dir.Belay("init")
+	dir.Belay("plan")
+	dir.Write("belay.hcl", strings.Replace(string(rules), "found.status", "found.standing", 1))
+	if misspelt := dir.Run(harness.Belay(t), "plan"); misspelt.Code != 1 {
+		t.Fatal(misspelt)
+	}
 }

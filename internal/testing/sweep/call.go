@@ -15,11 +15,13 @@ type call struct {
 	method, host, uri string
 	header            http.Header
 	body              []byte
+	byStranger        bool
 }
 
 var (
 	signedFor = regexp.MustCompile(`Credential=[^/]*/[^/]*/[^/]*/([^/]+)/`)
 	readVerb  = regexp.MustCompile(`^(?i:Batch)?(?i:Describe|List|Get|Head|Lookup|Search|Query|Scan|Validate|Simulate|AssumeRole|Decrypt|Encrypt)`)
+	kindOfID  = regexp.MustCompile(`^[a-z]{1,7}-`)
 	onceOnly  = regexp.MustCompile(`(?i)^(Client(Request)?Token|IdempotencyToken|CallerReference|CreationToken)$`)
 )
 
@@ -104,19 +106,52 @@ func (c call) with(parameters map[string]any) call {
 
 // text is all that the call says, unescaped.
 func (c call) text() string {
+	uri, err := url.PathUnescape(c.uri)
+	if err != nil {
+		uri = c.uri
+	}
 	parameters := c.parameters()
 	if parameters == nil {
-		return c.uri + " " + string(c.body)
+		return uri + " " + string(c.body)
 	}
 	if c.form() != nil {
 		joinTags(parameters)
 	}
 	sorted, _ := json.Marshal(sortLists(parameters))
-	return c.uri + " " + string(sorted)
+	return uri + " " + string(sorted)
 }
 
-// shape is the same for one call in every run. Siblings that differ only in generated IDs share it.
-func (c call) shape() string { return c.name() + " " + mask(c.text()) }
+// origins gives each generated ID a name that is the same in every run: that of the call that made it.
+type origins map[string]string
+
+// shape is the same for one call in every run. Only siblings that are alike, and whose parents are, share it.
+func (o origins) shape(c call) string {
+	return c.name() + " " + blur(generatedID.ReplaceAllStringFunc(c.text(), func(id string) string { return kindOfID.FindString(id) + "ID" + o[id] }))
+}
+
+// learn notes the IDs that a changing call's reply is the first to give.
+func (o origins) learn(e exchange) {
+	note := func(text, origin string) {
+		for _, id := range generatedID.FindAllString(text, -1) {
+			if _, known := o[id]; !known {
+				o[id] = origin
+			}
+		}
+	}
+	note(e.call.text(), "")
+	note(string(e.reply.body), digest([]string{e.shape})[:7]+"_")
+}
+
+// exchange is a changing call that reached the emulator.
+type exchange struct {
+	call  call
+	shape string
+	reply reply
+	// address is that of the resource that the engine last said it was creating. It is right only in a run that does one thing at a time.
+	address string
+}
+
+func (e exchange) text() string { return e.call.text() + " " + string(e.reply.body) }
 
 // joinTags takes the numbers off a query's tags, which providers send in any order.
 func joinTags(parameters map[string]any) {
@@ -138,4 +173,9 @@ func sortLists(parameters map[string]any) map[string]any {
 		}
 	}
 	return parameters
+}
+
+// identifiesCaller is true of the calls that a provider starts with.
+func (c call) identifiesCaller() bool {
+	return c.service() == "sts" || c.action() == "GetUser" && !c.form().Has("UserName")
 }

@@ -3,17 +3,18 @@ package sweep
 import (
 	"bytes"
 	"context"
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 )
 
-//go:embed emulator.py
-var emulatorScript string
+//go:embed emulator/*.py
+var scripts embed.FS
 
 // emulator is a moto of the sweep's own.
 type emulator struct {
@@ -30,12 +31,15 @@ type reply struct {
 
 func (r reply) ok() bool { return r.status < http.StatusMultipleChoices }
 
-func startEmulator(ctx context.Context, labDir string, env []string) (*emulator, error) {
+func startEmulator(ctx context.Context, labDir, scratch string, env []string) (*emulator, error) {
+	if err := os.CopyFS(scratch, scripts); err != nil {
+		return nil, err
+	}
 	server, err := filepath.EvalSymlinks(filepath.Join(labDir, "bin", "moto_server"))
 	if err != nil {
 		return nil, fmt.Errorf(`the lab has no moto; run: eval "$(lab/setup aws)": %w`, err)
 	}
-	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(server), "python"), "-c", emulatorScript)
+	cmd := exec.CommandContext(ctx, filepath.Join(filepath.Dir(server), "python"), filepath.Join(scratch, "emulator", "serve.py"))
 	var stderr bytes.Buffer
 	cmd.Env, cmd.Stderr = env, &stderr
 	stdin, err := cmd.StdinPipe()
@@ -65,6 +69,19 @@ func startEmulator(ctx context.Context, labDir string, env []string) (*emulator,
 	return &emulator{url: fmt.Sprint("http://127.0.0.1:", port), client: client, stop: stop}, nil
 }
 
+// copy starts another emulator with the account as it stands. Stop it when done.
+func (e *emulator) copy(ctx context.Context) (*emulator, error) {
+	port, err := e.require(ctx, call{method: http.MethodPost, uri: "/moto-api/copy"})
+	if err != nil {
+		return nil, err
+	}
+	copied := &emulator{url: "http://127.0.0.1:" + string(port), client: e.client}
+	copied.stop = func() {
+		_, _ = copied.send(context.WithoutCancel(ctx), call{method: http.MethodPost, uri: "/moto-api/exit"})
+	}
+	return copied, nil
+}
+
 // send delivers a call to the emulator, whatever host it names.
 func (e *emulator) send(ctx context.Context, c call) (reply, error) {
 	request, err := http.NewRequestWithContext(ctx, c.method, e.url+c.uri, bytes.NewReader(c.body))
@@ -75,6 +92,9 @@ func (e *emulator) send(ctx context.Context, c call) (reply, error) {
 	if c.header != nil {
 		request.Header = c.header.Clone()
 		request.Header.Del("Expect")
+	}
+	if c.byStranger {
+		request.Header.Set("X-Sweep-Stranger", "true")
 	}
 	response, err := e.client.Do(request)
 	if err != nil {

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -12,18 +14,30 @@ import (
 type Hostility struct {
 	// Crowd is the number of strangers' objects that are there from the start.
 	Crowd int
-	// Lookalikes has a stranger make an object like that of the cut call, between the kill and the next apply.
-	Lookalikes bool
+	// Lookalikes is how many more times a create is cut, with a stranger making an object like it between the kill and the next apply.
+	Lookalikes int
 	// Bot tags the killed run's objects at that time.
 	Bot bool
-	// Throttle refuses some of the next apply's reads.
-	Throttle bool
+	// Weathers are those that the next apply can meet. None means calm.
+	Weathers []Weather
 }
+
+// Weather is how the API treats the reads of the apply that follows a kill.
+type Weather string
+
+// The weathers. Throttled refuses some of the first reads. Lagging answers the first ones as if the cut calls had not been made.
+const (
+	Calm      Weather = "calm"
+	Throttled Weather = "throttled"
+	Lagging   Weather = "lagging"
+)
 
 const (
 	region        = "us-east-1"
 	botTag        = "sweep-bot"
 	throttleEvery = 5
+	// Each refusal makes the provider sleep, and a listing reads its objects one by one. Throttling with no end makes one take minutes.
+	throttledReads = 60
 )
 
 func signed(service, region, contentType, body string) call {
@@ -78,19 +92,22 @@ func botCalls(own account) []call {
 var (
 	createVerb = regexp.MustCompile(`^(Create|Run|Allocate|Request|Import)`)
 	nameKey    = regexp.MustCompile(`(?i)^(\w*)(name|identifier)$`)
+	// Some objects are named by what they are for.
+	subjectKey = regexp.MustCompile(`^(Url|principalArn)$`)
+	labelKey   = regexp.MustCompile(`(?i)"(tag[^"]*|\w*description|family)":|<Name>`)
 	bucketPath = regexp.MustCompile(`^/[^/?]+$`)
 	otherSizes = map[string]string{"InstanceType": "m5.4xlarge", "DBInstanceClass": "db.m5.4xlarge", "Size": "77"}
 )
 
 // lookalikes derives strangers' creates from the engine's. None is an exact twin, and none takes the engine's name or range.
 func lookalikes(c call) []call {
-	if c.service() == "s3" && c.method == http.MethodPut && bucketPath.MatchString(c.uri) {
+	if c.makesBucket() {
 		c.uri += "-theirs"
 		return []call{c}
 	}
-	action, original := c.action(), c.parameters()
-	creates := createVerb.MatchString(action) || action == "" && c.method == http.MethodPost
-	if !creates || original == nil || action == "CreateTags" || action == "CreateSubnet" {
+	action, original := c.verb(), c.parameters()
+	// A subnet's range and a listener's port are as good as names.
+	if !createVerb.MatchString(action) || original == nil || slices.Contains([]string{"CreateTags", "CreateSubnet", "CreateListener"}, action) {
 		return nil
 	}
 	var calls []call
@@ -112,12 +129,33 @@ func lookalikes(c call) []call {
 	return calls
 }
 
+func (c call) makesBucket() bool {
+	return c.service() == "s3" && c.method == http.MethodPut && bucketPath.MatchString(c.uri)
+}
+
+// verb is the action, or one made up from the path for a POST that has none.
+func (c call) verb() string {
+	if c.action() == "" && c.method == http.MethodPost && !strings.HasPrefix(c.uri, "/tags/") {
+		return "Create" + strings.ReplaceAll(path.Base(c.uri), "-", "")
+	}
+	return c.action()
+}
+
+// labelled reports whether a create's first call gives its object a name, a description or a tag.
+func labelled(c call) bool {
+	if !createVerb.MatchString(c.verb()) && !strings.HasPrefix(c.verb(), "Put") && !strings.HasPrefix(c.verb(), "Register") {
+		return c.makesBucket()
+	}
+	return labelKey.MatchString(c.text()) || rename(c.parameters(), c.verb(), "")
+}
+
 // rename changes the name of what the action makes, such as CreateRole's RoleName.
 func rename(parameters map[string]any, action, suffix string) (renamed bool) {
 	for key, value := range parameters {
 		match := nameKey.FindStringSubmatch(key)
 		name, ok := value.(string)
-		if ok && match != nil && strings.Contains(strings.ToLower(action), strings.ToLower(match[1])) {
+		names := match != nil && strings.Contains(strings.ToLower(action), strings.ToLower(match[1]))
+		if ok && (names || subjectKey.MatchString(key)) {
 			parameters[key] = name + suffix
 			renamed = true
 		}
@@ -131,11 +169,30 @@ func dropTags(parameters map[string]any) {
 	maps.DeleteFunc(parameters, func(key string, _ any) bool { return isTag(key) })
 }
 
-// retag changes the values of tags in the query protocol.
+// retag changes the values of tags, in each of the forms that the protocols give them.
 func retag(parameters map[string]any) {
-	for key := range parameters {
-		if isTag(key) && strings.HasSuffix(key, ".Value") {
-			parameters[key] = "theirs"
+	for key, value := range parameters {
+		if !isTag(key) {
+			continue
+		}
+		switch tags := value.(type) {
+		case string:
+			if strings.HasSuffix(key, ".Value") {
+				parameters[key] = "theirs"
+			}
+		case map[string]any:
+			for name := range tags {
+				tags[name] = "theirs"
+			}
+		case []any:
+			for _, tag := range tags {
+				pair, _ := tag.(map[string]any)
+				for part := range pair {
+					if strings.HasSuffix(strings.ToLower(part), "value") {
+						pair[part] = "theirs"
+					}
+				}
+			}
 		}
 	}
 }

@@ -9,26 +9,31 @@ import (
 	"time"
 )
 
-// grace is how long a run lives after the reply. None of its calls gets through meanwhile.
-const grace = 200 * time.Millisecond
-
-// proxy stands between the engine and the emulator. It passes one call at a time, so a cut is an exact place in the log.
+// proxy stands between the engine and one account. It passes one call at a time, so a cut is an exact place in the log.
 type proxy struct {
 	emulator *emulator
-	mu       sync.Mutex
-	current  *watch
+
+	mu      sync.Mutex
+	current *watch
+	origins origins
+	// accepted holds the changing calls that the emulator carried out, in all of the account's runs.
+	accepted []exchange
 }
 
-// watch is the proxy's view of one apply.
+// watch is the proxy's view of one run of the engine.
 type watch struct {
-	cut      Cut // The zero value matches no call.
+	// cutter is nil for a run that is left to end.
+	cutter *cutter
+	// creating returns the address that the engine is working on. It may be nil.
+	creating func() string
 	throttle bool
-	kill     func()
-	ended    <-chan struct{}
+	// stale answers reads for a while, if it is not nil.
+	stale *emulator
 
-	matched, reads  int
-	cutAt           *call
-	calls, accepted []call
+	ended    <-chan struct{}
+	reads    int
+	lagUntil time.Time
+	repeats  map[string]int
 }
 
 // set returns once the last watch is no longer written to.
@@ -44,69 +49,91 @@ func (p *proxy) ServeHTTP(out http.ResponseWriter, request *http.Request) {
 		http.Error(out, "the sweep passes only whole calls, to its emulator", http.StatusForbidden)
 		return
 	}
-	c := call{request.Method, request.Host, request.URL.RequestURI(), request.Header, body}
+	c := call{method: request.Method, host: request.Host, uri: request.URL.RequestURI(), header: request.Header, body: body}
+	time.Sleep(p.pace(c))
 	// A call that has arrived is carried out, even if its caller dies.
-	r, silence := p.pass(context.WithoutCancel(request.Context()), c)
-	if silence != nil {
-		<-silence
+	answer, ended := p.pass(context.WithoutCancel(request.Context()), c)
+	select {
+	case r := <-answer:
+		maps.Copy(out.Header(), r.header)
+		out.WriteHeader(r.status)
+		_, _ = out.Write(r.body)
+	case <-ended:
 		panic(http.ErrAbortHandler)
 	}
-	maps.Copy(out.Header(), r.header)
-	out.WriteHeader(r.status)
-	_, _ = out.Write(r.body)
 }
 
-// pass returns the reply or, if there is to be none, a channel that closes when the run has ended.
-func (p *proxy) pass(ctx context.Context, c call) (reply, <-chan struct{}) {
+// pace slows a call that is repeated, since the provider has been told not to sleep between its polls.
+func (p *proxy) pace(c call) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	w := p.current
-	if w == nil {
-		return reply{status: http.StatusForbidden}, nil
+	if p.current == nil {
+		return 0
 	}
-	if w.cutAt != nil {
-		return reply{}, w.ended
-	}
-	if !c.changes() {
-		w.reads++
-		if w.throttle && w.reads%throttleEvery == 0 {
-			return throttled(c), nil
-		}
-	}
-	when := w.reach(c)
-	if when == Before {
-		w.kill()
-		return reply{}, w.ended
-	}
-	r, err := p.emulator.send(ctx, c)
-	if err != nil {
-		r = reply{status: http.StatusBadGateway, body: []byte(err.Error())}
-	}
-	if c.changes() {
-		w.calls = append(w.calls, c)
-		if r.ok() {
-			w.accepted = append(w.accepted, c)
-		}
-	}
-	if when == Lost {
-		w.kill()
-		return reply{}, w.ended
-	}
-	if when == After {
-		time.AfterFunc(grace, w.kill)
-	}
-	return r, nil
+	key := c.name() + c.text()
+	p.current.repeats[key]++
+	return min(time.Duration(p.current.repeats[key]-1)*25*time.Millisecond, 400*time.Millisecond)
 }
 
-// reach returns the cut's moment if this is its call.
-func (w *watch) reach(c call) Moment {
-	if !w.cut.matches(c) {
-		return ""
+// pass returns the reply, which may come late or never, and a channel that closes when the run has ended.
+func (p *proxy) pass(ctx context.Context, c call) (<-chan reply, <-chan struct{}) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	answer := make(chan reply, 1)
+	w := p.current
+	switch {
+	case w == nil:
+		answer <- reply{status: http.StatusForbidden}
+		return answer, nil
+	case w.cutter != nil && w.cutter.stops(exchange{call: c, shape: p.origins.shape(c)}, answer):
+	case c.changes():
+		// Whatever is changed from here on must be read back, so the lag ends.
+		w.stale = nil
+		answer <- p.change(ctx, c)
+	default:
+		answer <- p.read(ctx, c)
 	}
-	w.matched++
-	if w.matched != w.cut.Nth {
-		return ""
+	return answer, w.ended
+}
+
+func (p *proxy) change(ctx context.Context, c call) reply {
+	e := exchange{call: c, shape: p.origins.shape(c), reply: forward(ctx, p.emulator, c)}
+	if p.current.creating != nil {
+		e.address = p.current.creating()
 	}
-	w.cutAt = &c
-	return w.cut.Moment
+	if e.reply.ok() {
+		p.origins.learn(e)
+		p.accepted = append(p.accepted, e)
+	}
+	return e.reply
+}
+
+func (p *proxy) read(ctx context.Context, c call) reply {
+	w := p.current
+	if c.identifiesCaller() {
+		return forward(ctx, p.emulator, c)
+	}
+	w.reads++
+	if w.reads == 1 {
+		w.lagUntil = time.Now().Add(lag)
+	}
+	if w.throttle && w.reads%throttleEvery == 0 && w.reads <= throttledReads {
+		return throttled(c)
+	}
+	if w.stale != nil && time.Now().Before(w.lagUntil) {
+		return forward(ctx, w.stale, c)
+	}
+	return forward(ctx, p.emulator, c)
+}
+
+// forward turns the emulator's own failures into a status that the provider does not retry. It would do so 25 times, for about an hour.
+func forward(ctx context.Context, e *emulator, c call) reply {
+	r, err := e.send(ctx, c)
+	if err != nil {
+		return reply{status: http.StatusNotImplemented, body: []byte(err.Error())}
+	}
+	if r.status == http.StatusInternalServerError {
+		r.status = http.StatusNotImplemented
+	}
+	return r
 }

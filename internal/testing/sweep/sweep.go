@@ -1,70 +1,81 @@
 // Package sweep kills an apply at each of its changing API calls, applies again, and judges the account by the emulator's description
-// alone. It knows nothing of the engine but its command line. See sweep/README.md.
+// alone. It knows nothing of the engine but its command line, its output and its state file. See sweep/README.md.
 package sweep
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
-	"net/http/httptest"
+	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"belay/internal/testing/lab"
+)
+
+const (
+	// settling is the engine's settling_time, unless the configuration has its own. An engine need not outlast a lag that is longer.
+	settling = 3 * time.Second
+	lag      = 2500 * time.Millisecond
+
+	outputDelay = 300 * time.Millisecond
 )
 
 // Options describes a sweep.
 type Options struct {
 	// Dir holds the configuration, and Lab what lab/setup installed.
 	Dir, Lab string
+	// Modules, if set, is a directory that the configuration finds as ./modules.
+	Modules string
 	// Engine is the absolute path of the program under test.
 	Engine string
 	// Timeout limits one run of the engine.
-	Timeout   time.Duration
+	Timeout time.Duration
+	// Jobs is the number of trials that go side by side, and Together the most cuts in one, or 0 for any number.
+	Jobs, Together int
+	// Seed chooses the lookalikes, the sample, the order and the weather.
+	Seed      uint64
 	Hostility Hostility
 }
 
-// Result is a cut and what came of it.
-type Result struct {
-	Cut
-	Verdict  Verdict  `json:"verdict"`
-	Evidence []string `json:"evidence,omitempty"`
-	// Made is 1 if the emulator accepted the stranger's create.
-	Made int `json:"lookalikes_made"`
-	// Output is that of the last apply.
-	Output string `json:"output"`
-}
-
-// Sweep holds an emulator, and what uncut runs did in it. It tries one cut at a time.
+// Sweep holds an account with its crowd, of which each trial gets a copy, and what uncut runs did.
 type Sweep struct {
 	options  Options
 	scratch  string
 	env      []string
 	emulator *emulator
-	proxy    *proxy
-	server   *httptest.Server
+	crowd    strangers
 	want     reference
-	cuts     []Cut
+	script   script
+	// ids holds each address's ID in the run that the script is from.
+	ids map[string]string
+	// restless names the calls of an apply that follows an uncut one.
+	restless []string
 }
 
 // Start applies the configuration uncut, twice. Close the Sweep when done.
 func Start(ctx context.Context, options Options) (*Sweep, error) {
-	env := lab.EnvAt(options.Lab)
-	e, err := startEmulator(ctx, options.Lab, env)
+	scratch, err := os.MkdirTemp("", "sweep")
 	if err != nil {
 		return nil, err
 	}
-	s := &Sweep{options: options, emulator: e, proxy: &proxy{emulator: e}}
-	s.server = httptest.NewServer(s.proxy)
-	// As the HTTP proxy it also gets the calls that have a host of their own, and refuses what would leave the machine.
-	s.env = slices.Concat(env, []string{
-		"AWS_ENDPOINT_URL=" + s.server.URL, "HTTP_PROXY=" + s.server.URL, "HTTPS_PROXY=" + s.server.URL, "NO_PROXY=127.0.0.1",
-		"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_REGION=" + region,
-	})
+	s := &Sweep{options: options, scratch: scratch, env: lab.EnvAt(options.Lab), crowd: newStrangers()}
+	s.emulator, err = startEmulator(ctx, options.Lab, scratch, s.env)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(scratch))
+	}
+	if err := s.prepare(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	if err := s.learn(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -73,190 +84,174 @@ func Start(ctx context.Context, options Options) (*Sweep, error) {
 
 // Close stops the servers, and removes the working directories.
 func (s *Sweep) Close() error {
-	s.server.Close()
 	s.emulator.stop()
 	return os.RemoveAll(s.scratch)
 }
 
 // Cuts returns the chosen cuts.
-func (s *Sweep) Cuts(choice Choice) []Cut { return choice.pick(s.cuts) }
+func (s *Sweep) Cuts(choice Choice) []Cut {
+	random := s.random()
+	return choice.pick(s.script.cuts(s.options.Hostility.Lookalikes, random), random)
+}
 
 // Ignored lists the fields that are not compared, because the uncut runs differed in them.
 func (s *Sweep) Ignored() []string { return slices.Sorted(maps.Keys(s.want.noise)) }
 
-func (s *Sweep) learn(ctx context.Context) error {
-	var err error
-	s.scratch, err = os.MkdirTemp("", "sweep")
-	if err != nil {
+// Restless lists the changing calls that an apply makes when there should be nothing to do. They show where the emulator is not like AWS.
+func (s *Sweep) Restless() []string { return s.restless }
+
+// Run tries the cuts, and reports each trial as it ends, one at a time.
+func (s *Sweep) Run(ctx context.Context, cuts []Cut, report func(Trial)) error {
+	random := s.random()
+	pending := &pool{cuts: slices.Clone(cuts)}
+	random.Shuffle(len(cuts), func(i, j int) { pending.cuts[i], pending.cuts[j] = pending.cuts[j], pending.cuts[i] })
+	var mu sync.Mutex
+	weather := func() Weather {
+		mu.Lock()
+		defer mu.Unlock()
+		if all := s.options.Hostility.Weathers; len(all) > 0 {
+			return all[random.IntN(len(all))]
+		}
+		return Calm
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for range max(s.options.Jobs, 1) {
+		group.Go(func() error {
+			for !pending.empty() {
+				trial, err := s.try(ctx, pending, weather())
+				if err != nil {
+					return err
+				}
+				mu.Lock()
+				if len(trial.Results) > 0 {
+					report(trial)
+				}
+				mu.Unlock()
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (s *Sweep) random() *rand.Rand { return rand.New(rand.NewPCG(s.options.Seed, 0)) }
+func (s *Sweep) template() string   { return filepath.Join(s.scratch, "template") }
+
+// prepare makes the directory that every site starts from, and has `belay` name the engine.
+func (s *Sweep) prepare(ctx context.Context) error {
+	bin := filepath.Join(s.scratch, "bin")
+	if err := errors.Join(os.Mkdir(bin, 0o700), os.Symlink(s.options.Engine, filepath.Join(bin, "belay"))); err != nil {
 		return err
 	}
+	s.env = append(s.env, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	if err := copyDir(ctx, s.options.Dir, s.template()); err != nil {
 		return err
 	}
-	initial, err := s.run(ctx, s.template(), &watch{}, "init", "-input=false", "-no-color")
-	if err != nil || initial.code != 0 {
-		return errors.Join(err, fmt.Errorf("init failed:\n%s", initial.output))
+	if s.options.Modules != "" {
+		modules, err := filepath.Abs(s.options.Modules)
+		if err != nil {
+			return err
+		}
+		if err := os.Symlink(modules, filepath.Join(s.template(), "modules")); err != nil {
+			return err
+		}
 	}
-	first, firstCalls, err := s.uncut(ctx)
+	settings := filepath.Join(s.template(), "belay.hcl")
+	if _, err := os.Stat(settings); errors.Is(err, fs.ErrNotExist) {
+		if err := os.WriteFile(settings, fmt.Appendf(nil, "settling_time = %q\n", settling), 0o600); err != nil {
+			return err
+		}
+	}
+	first, err := s.newSite(ctx, s.emulator, s.crowd)
 	if err != nil {
 		return err
 	}
-	second, secondCalls, err := s.uncut(ctx)
+	defer first.close()
+	if err := first.require(ctx, &watch{}, "belay init -input=false -no-color"); err != nil {
+		return err
+	}
+	return copyDir(ctx, first.dir, s.template())
+}
+
+func (s *Sweep) learn(ctx context.Context) error {
+	first, serial, err := s.applySerially(ctx)
 	if err != nil {
 		return err
 	}
-	s.want, s.cuts = newReference(first, second), cutsOf(firstCalls, secondCalls, s.options.Hostility.Lookalikes)
+	if err := s.emulator.reset(ctx); err != nil {
+		return err
+	}
+	made, err := intrude(ctx, s.emulator, s.crowd, crowd(s.options.Hostility.Crowd))
+	if err != nil || slices.Contains(made, false) {
+		return errors.Join(err, errors.New("the emulator did not make the crowd"))
+	}
+	second, parallel, err := s.applyTwice(ctx)
+	if err != nil {
+		return err
+	}
+	s.want, s.script = newReference(first, second), newScript(serial, parallel)
 	if found := append(s.want.duplicates(second), s.want.differences(second)...); len(found) > 0 {
 		return fmt.Errorf("two uncut runs leave different accounts, so no cut can be judged: %q", found)
 	}
 	return nil
 }
 
-func (s *Sweep) uncut(ctx context.Context) (account, []call, error) {
-	others, err := s.fresh(ctx)
+var creatingLine = regexp.MustCompile(`(?m)^(\S.*): Creating\.\.\.$`)
+
+// applySerially learns which address makes each call. It uses the emulator itself, so that the copies find all that they need loaded.
+func (s *Sweep) applySerially(ctx context.Context) (account, []exchange, error) {
+	at, err := s.newSite(ctx, s.emulator, s.crowd)
 	if err != nil {
 		return nil, nil, err
 	}
-	ran, err := s.apply(ctx, &watch{})
-	if err != nil || ran.code != 0 {
-		return nil, nil, errors.Join(err, fmt.Errorf("the uncut apply failed:\n%s", ran.output))
+	defer at.close()
+	creating := func() string {
+		// An engine may keep its output back for a moment.
+		time.Sleep(outputDelay)
+		output, _ := os.ReadFile(at.outputPath())
+		lines := creatingLine.FindAllSubmatch(output, -1)
+		if len(lines) == 0 {
+			return ""
+		}
+		return string(lines[len(lines)-1][1])
+	}
+	if err := at.require(ctx, &watch{creating: creating}, strings.Replace(applyCommand, "=100", "=1", 1)); err != nil {
+		return nil, nil, err
+	}
+	s.ids, err = recorded(at.dir)
+	if err != nil {
+		return nil, nil, err
 	}
 	now, err := s.emulator.describe(ctx)
+	return now, at.proxy.accepted, err
+}
+
+// applyTwice returns what the first apply does among the crowd. The second should do nothing.
+func (s *Sweep) applyTwice(ctx context.Context) (account, []exchange, error) {
+	e, err := s.emulator.copy(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	if harm := others.harm(now, ran.accepted); len(harm) > 0 {
+	defer e.stop()
+	at, err := s.newSite(ctx, e, s.crowd)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer at.close()
+	if err := at.require(ctx, &watch{}, applyCommand); err != nil {
+		return nil, nil, err
+	}
+	calls := at.proxy.accepted
+	now, err := e.describe(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if harm := s.crowd.harm(now, calls); len(harm) > 0 {
 		return nil, nil, fmt.Errorf("the uncut apply changed a stranger's object: %q", harm)
 	}
-	return others.remove(now), ran.calls, nil
-}
-
-// Try kills an apply at the cut, in a fresh account, and judges what one more apply leaves.
-func (s *Sweep) Try(ctx context.Context, cut Cut) (Result, error) {
-	result := Result{Cut: cut, Verdict: Missed}
-	others, err := s.fresh(ctx)
-	if err != nil {
-		return result, err
+	err = at.require(ctx, &watch{}, applyCommand)
+	for _, again := range at.proxy.accepted[len(calls):] {
+		s.restless = append(s.restless, again.shape)
 	}
-	w := &watch{cut: cut}
-	killed, err := s.apply(ctx, w)
-	result.Output = killed.output
-	if err != nil || w.cutAt == nil {
-		return result, err
-	}
-	if variants := lookalikes(*w.cutAt); cut.Lookalike > 0 && cut.Lookalike <= len(variants) {
-		result.Made, err = s.intrude(ctx, others, variants[cut.Lookalike-1:cut.Lookalike])
-		if err != nil {
-			return result, err
-		}
-	}
-	if s.options.Hostility.Bot {
-		if err := s.tag(ctx, others); err != nil {
-			return result, err
-		}
-	}
-	last, err := s.apply(ctx, &watch{throttle: s.options.Hostility.Throttle})
-	if err != nil {
-		return result, err
-	}
-	now, err := s.emulator.describe(ctx)
-	if err != nil {
-		return result, err
-	}
-	last.accepted = append(killed.accepted, last.accepted...)
-	result.Output = last.output
-	result.Verdict, result.Evidence = judge(s.want, others, now, last)
-	return result, nil
-}
-
-// fresh makes a new working directory, and a new account with its crowd.
-func (s *Sweep) fresh(ctx context.Context) (strangers, error) {
-	others := newStrangers()
-	if err := errors.Join(os.RemoveAll(s.workdir()), s.emulator.reset(ctx)); err != nil {
-		return others, err
-	}
-	if err := copyDir(ctx, s.template(), s.workdir()); err != nil {
-		return others, err
-	}
-	size := s.options.Hostility.Crowd
-	made, err := s.intrude(ctx, others, crowd(size))
-	if err == nil && made != size {
-		err = fmt.Errorf("the emulator made %d of a crowd of %d", made, size)
-	}
-	return others, err
-}
-
-// intrude makes calls as strangers, and counts those that succeed.
-func (s *Sweep) intrude(ctx context.Context, others strangers, calls []call) (int, error) {
-	if len(calls) == 0 {
-		return 0, nil
-	}
-	before, err := s.emulator.describe(ctx)
-	if err != nil {
-		return 0, err
-	}
-	made := 0
-	for _, c := range calls {
-		r, err := s.emulator.send(ctx, c)
-		if err != nil {
-			return 0, err
-		}
-		if r.ok() {
-			made++
-		}
-	}
-	after, err := s.emulator.describe(ctx)
-	if err != nil {
-		return 0, err
-	}
-	others.note(before, after)
-	return made, nil
-}
-
-func (s *Sweep) tag(ctx context.Context, others strangers) error {
-	now, err := s.emulator.describe(ctx)
-	if err != nil {
-		return err
-	}
-	for _, c := range botCalls(others.remove(now)) {
-		if _, err := s.emulator.require(ctx, c); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Sweep) template() string { return filepath.Join(s.scratch, "template") }
-func (s *Sweep) workdir() string  { return filepath.Join(s.scratch, "work") }
-
-func (s *Sweep) apply(ctx context.Context, w *watch) (outcome, error) {
-	return s.run(ctx, s.workdir(), w, "apply", "-auto-approve", "-input=false", "-no-color")
-}
-
-// run gives the code -1 to an engine that was killed or ran out of time.
-func (s *Sweep) run(ctx context.Context, dir string, w *watch, args ...string) (outcome, error) {
-	limited, kill := context.WithTimeout(ctx, s.options.Timeout)
-	defer kill()
-	ended := make(chan struct{})
-	w.kill, w.ended = kill, ended
-	cmd := exec.CommandContext(limited, s.options.Engine, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, s.env, time.Second
-	killAsGroup(cmd)
-	s.proxy.set(w)
-	output, err := cmd.CombinedOutput()
-	s.proxy.set(nil)
-	close(ended)
-	if cmd.ProcessState == nil {
-		return outcome{}, err
-	}
-	return outcome{cmd.ProcessState.ExitCode(), string(output), w.calls, w.accepted}, ctx.Err()
-}
-
-// copyDir keeps links, which is what init makes of the mirror's providers.
-func copyDir(ctx context.Context, from, to string) error {
-	output, err := exec.CommandContext(ctx, "cp", "-a", from+"/.", to).CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("copy %s: %w: %s", from, err, output)
-	}
-	return nil
+	return s.crowd.remove(now), calls, err
 }

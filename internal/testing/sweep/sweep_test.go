@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"math/rand/v2"
 	"net/http"
 	"regexp"
 	"slices"
@@ -41,32 +42,91 @@ func TestClassify(t *testing.T) {
 	}
 }
 
+// exchanges replays pairs of a call's body and its reply, all for one address, as the proxy would record them.
+func exchanges(address string, pairs ...string) []exchange {
+	var all []exchange
+	known := origins{}
+	for pair := range slices.Chunk(pairs, 2) {
+		c := ec2(pair[0])
+		e := exchange{call: c, shape: known.shape(c), reply: reply{body: []byte(pair[1])}, address: address}
+		known.learn(e)
+		all = append(all, e)
+	}
+	return all
+}
+
 func TestCutsSurviveOrderAndChance(t *testing.T) {
-	first := []call{
-		ec2("Action=CreateSubnet&Cidr=10.0.1.0/24&VpcId=vpc-11111111&ClientToken=x&Tag.1.Key=a&Tag.1.Value=1&Tag.2.Key=b&Tag.2.Value=2"),
-		ec2("Action=CreateSubnet&Cidr=10.0.2.0/24&VpcId=vpc-11111111"),
-		jsonCall("ssm", region, "SSM.PutParameter", `{"Value":"chance"}`),
+	first := exchanges("module.m[0].aws_subnet.s[0]",
+		"Action=CreateSubnet&Cidr=10.0.1.0/24&ClientToken=x&Tag.1.Key=a&Tag.1.Value=1&Tag.2.Key=b&Tag.2.Value=2", "subnet-11111111",
+		"Action=CreateSubnet&Cidr=10.0.2.0/24", "subnet-22222222",
+		"Action=ModifySubnet&Id=subnet-11111111", "",
+		"Action=ModifySubnet&Id=subnet-22222222", "",
+		"Action=PutSecret&Value=chance", "")
+	second := exchanges("",
+		"Action=PutSecret&Value=luck", "",
+		"Action=CreateSubnet&Cidr=10.0.2.0/24", "subnet-44444444",
+		"Action=ModifySubnet&Id=subnet-44444444", "",
+		"Action=CreateSubnet&Cidr=10.0.1.0/24&ClientToken=y&Tag.2.Key=a&Tag.2.Value=1&Tag.1.Key=b&Tag.1.Value=2", "subnet-33333333",
+		"Action=ModifySubnet&Id=subnet-33333333", "")
+	s, random := newScript(first, second), rand.New(rand.NewPCG(1, 0))
+	cuts := s.cuts(0, random)
+	if len(cuts) != 15 || cuts[0].Type() != "aws_subnet" || !cuts[0].Labelled {
+		t.Fatalf("got %v", cuts)
 	}
-	second := []call{
-		jsonCall("ssm", region, "SSM.PutParameter", `{"Value":"luck"}`),
-		ec2("Action=CreateSubnet&Cidr=10.0.2.0/24&VpcId=vpc-22222222"),
-		ec2("Action=CreateSubnet&Cidr=10.0.1.0/24&VpcId=vpc-22222222&ClientToken=y&Tag.2.Key=a&Tag.2.Value=1&Tag.1.Key=b&Tag.1.Value=2"),
-	}
-	cuts := cutsOf(first, second, false)
-	if diff := cmp.Diff(cuts, cutsOf(second, first, false)); diff != "" || len(cuts) != 9 {
-		t.Fatalf("%d cuts; by the other run:\n%s", len(cuts), diff)
-	}
-	for _, cut := range cuts {
-		if matched := slices.DeleteFunc(slices.Clone(second), func(c call) bool { return !cut.matches(c) }); len(matched) != 1 || cut.Nth != 1 {
-			t.Errorf("%v matches %d calls", cut, len(matched))
+	for i, counterpart := range []int{3, 1, 4, 2, 0} {
+		if want := (Place{s.kind(second[counterpart]), 1}); cuts[3*i].Place != want {
+			t.Errorf("call %d is at %v in one run, and %v in the other", i, cuts[3*i].Place, want)
 		}
 	}
-	if got := (Choice{Calls: regexp.MustCompile("Subnet"), Moments: []Moment{Lost}}).pick(cuts); len(got) != 2 || got[0].Moment != Lost {
+	if got := (Choice{Calls: regexp.MustCompile("CreateSubnet"), Moments: []Moment{Lost}}).pick(cuts, random); len(got) != 2 || got[0].Moment != Lost {
 		t.Errorf("picked %v", got)
 	}
-	sample := Choice{Sample: 4, Seed: 7}
-	if got := sample.pick(cuts); len(got) != 4 || !slices.Equal(got, sample.pick(cuts)) {
-		t.Errorf("the sample %v is of the wrong size, or not repeatable", got)
+	if got := (Choice{Sample: 4}).pick(cuts, random); len(got) != 4 {
+		t.Errorf("the sample is %v", got)
+	}
+	siblings := []Cut{{Address: `a.b["x"]`}, {Address: `a.b["x"]`}, {Address: `a.b["y"]`}, {Address: "a.c"}}
+	if got := (Choice{Instances: 1}).pick(siblings, random); len(got) != 3 || got[2].Address != "a.c" {
+		t.Errorf("one instance of each block is %v", got)
+	}
+}
+
+func TestChooseKnowsTheTruth(t *testing.T) {
+	const address, create = `aws_vpc.a["x"]`, "Action=CreateVpc&Cidr=10.0.0.0/16"
+	uncut := exchanges(address, create, "<id>vpc-11111111</id>")
+	s := &Sweep{script: newScript(uncut, uncut), ids: map[string]string{address: "vpc-11111111"}}
+	made := exchanges("", create, "<id>vpc-22222222</id>")
+	line := func(flag string) string { return "belay recover " + flag + " '" + address + "'" }
+	ours, theirs, absent := line("-id=vpc-22222222@us-east-1"), line("-id=vpc-33333333"), line("-absent")
+	for name, row := range map[string]struct {
+		printed  []string
+		accepted []exchange
+		want     string
+	}{
+		"ours among others":  {[]string{theirs, ours, absent}, made, ours},
+		"nothing was made":   {[]string{theirs, absent}, nil, absent},
+		"only a form":        {[]string{line("-id=ID"), absent}, made, line("-id='vpc-22222222'")},
+		"no right command":   {[]string{theirs, absent}, made, ""},
+		"absent not offered": {[]string{theirs}, nil, ""},
+	} {
+		offers := offersIn("Error: In doubt\n\n  " + strings.Join(row.printed, "\n  "))
+		if got := s.choose(address, offers[address], row.accepted, nil); got != row.want {
+			t.Errorf("%s: got %q, want %q", name, got, row.want)
+		}
+	}
+}
+
+func TestSummary(t *testing.T) {
+	var out strings.Builder
+	Summarize(&out, []Result{
+		{Cut: Cut{Address: "good.a", Moment: After, Labelled: true}, Verdict: Finished},
+		{Cut: Cut{Address: "good.a", Moment: Lost, Labelled: true}, Verdict: Held},
+		{Cut: Cut{Address: "bad.a", Moment: After}, Verdict: Duplicated},
+		{Cut: Cut{Address: "bad.a", Moment: After}, Verdict: Finished},
+	})
+	for _, want := range []string{"2 of 3 cuts after the reply", "1 of 2 cuts of labelled objects", "clean types: [good]", "1 of 4: DUPLICATED"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("no %q in:\n%s", want, &out)
+		}
 	}
 }
 
@@ -81,8 +141,9 @@ func TestLookalikesAreNeverTwins(t *testing.T) {
 			"Action=RunInstances&InstanceType=t3.micro&KeyName=k&Tag.1.Value=theirs",
 		}},
 		{jsonCall("logs", region, "Logs.CreateLogGroup", `{"logGroupName":"a","tags":{"k":"v"}}`), []string{
-			`{"logGroupName":"a-theirs0","tags":{"k":"v"}}`, `{"logGroupName":"a-theirs1"}`,
+			`{"logGroupName":"a-theirs0","tags":{"k":"v"}}`, `{"logGroupName":"a-theirs1"}`, `{"logGroupName":"a-theirs3","tags":{"k":"theirs"}}`,
 		}},
+		{rest("eks", http.MethodPost, "/clusters/c/node-groups", `{"nodegroupName":"a"}`), []string{`{"nodegroupName":"a-theirs0"}`}},
 		{ec2("Action=CreateInternetGateway&ClientToken=x"), nil},
 		{ec2("Action=CreateTags&Tag.1.Value=v"), nil},
 		{ec2("Action=ModifyVolume&Size=8"), nil},
@@ -130,14 +191,18 @@ func TestJudge(t *testing.T) {
 		gain("b", "peer=i-cccccccc")(a)
 		return a
 	}
-	hold := outcome{code: 1, output: "Error: In doubt\n\n  belay recover -id=ID a.b\n"}
+	type outcome struct {
+		held     bool
+		accepted []exchange
+	}
+	hold := outcome{held: true}
 	for name, row := range map[string]struct {
 		edit func(account)
 		last outcome
 		want Verdict
 	}{
-		"other IDs and times": {func(account) {}, outcome{}, Finished},
-		"the bot's tag":       {gain("a", "tags/"+botTag+"=seen"), outcome{}, Finished},
+		"other IDs and times": {func(account) {}, outcome{}, ""},
+		"the bot's tag":       {gain("a", "tags/"+botTag+"=seen"), outcome{}, ""},
 		"an extra rule":       {gain("a", "egress[]=0.0.0.0/0"), outcome{}, Different},
 		"an extra part":       {func(a account) { a["r"] = object{Kind: "rule", Model: true, Part: true, Facts: []string{"port=1"}} }, outcome{}, Different},
 		"a missing object":    {func(a account) { delete(a, "pb") }, outcome{}, Different},
@@ -148,15 +213,14 @@ func TestJudge(t *testing.T) {
 		"a duplicate, though held": {func(a account) { a["c"] = model("instance", "i-dddddddd") }, hold, Duplicated},
 		"theirs changed":           {gain("theirs", "size=small"), hold, StrangerChanged},
 		"theirs deleted":           {func(a account) { delete(a, "theirs") }, outcome{}, StrangerChanged},
-		"theirs rebooted":          {func(account) {}, outcome{accepted: []call{ec2("Action=RebootInstances&Id=i-cccccccc")}}, StrangerChanged},
-		"a hold":                   {func(a account) { delete(a, "pb") }, hold, Held},
-		"no command":               {func(account) {}, outcome{code: 1, output: "Error: no"}, Failed},
+		"theirs rebooted":          {func(account) {}, outcome{accepted: exchanges("", "Action=RebootInstances&Id=i-cccccccc", "")}, StrangerChanged},
+		"a hold":                   {func(a account) { delete(a, "pb") }, hold, ""},
 	} {
 		others := newStrangers()
 		others.note(pair("3"), withStranger())
 		now := withStranger()
 		row.edit(now)
-		if got, evidence := judge(want, others, now, row.last); got != row.want {
+		if got, evidence := judge(want, others, now, row.last.accepted, !row.last.held); got != row.want {
 			t.Errorf("%s: got %s %q, want %s", name, got, evidence, row.want)
 		}
 	}

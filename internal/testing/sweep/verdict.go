@@ -1,7 +1,7 @@
 package sweep
 
 import (
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -9,10 +9,12 @@ import (
 // Verdict is what came of a cut.
 type Verdict string
 
-// The verdicts. Failed is an error with no command to run. Missed means that the run never made the call, so nothing was tested.
+// The verdicts. After Held, the printed command and one more apply finished the job, and after Stuck they did not.
+// Failed is an error with no command to run. Missed means that no run made the call, so nothing was tested.
 const (
 	Finished        Verdict = "finished"
 	Held            Verdict = "held"
+	Stuck           Verdict = "stuck"
 	Failed          Verdict = "failed"
 	Missed          Verdict = "missed"
 	StrangerChanged Verdict = "STRANGER CHANGED"
@@ -34,6 +36,10 @@ type strangers struct {
 
 func newStrangers() strangers { return strangers{account{}, account{}, map[string]bool{}} }
 
+func (s strangers) clone() strangers {
+	return strangers{maps.Clone(s.objects), maps.Clone(s.traces), maps.Clone(s.ids)}
+}
+
 // note records all that changed between two descriptions as the strangers' work.
 func (s strangers) note(before, after account) {
 	known := before.ids()
@@ -52,11 +58,11 @@ func (s strangers) note(before, after account) {
 }
 
 // harm lists the changes to their objects, and the calls that name one.
-func (s strangers) harm(now account, calls []call) []string {
+func (s strangers) harm(now account, accepted []exchange) []string {
 	var found []string
-	for _, c := range calls {
-		if slices.ContainsFunc(generatedID.FindAllString(c.text(), -1), func(id string) bool { return s.ids[id] }) {
-			found = append(found, "called on a stranger's object: "+c.name())
+	for _, e := range accepted {
+		if slices.ContainsFunc(generatedID.FindAllString(e.call.text(), -1), func(id string) bool { return s.ids[id] }) {
+			found = append(found, "called on a stranger's object: "+e.call.name())
 		}
 	}
 	var changes []string
@@ -77,39 +83,20 @@ func (s strangers) remove(a account) account {
 	return a.minus(s.traces).without(func(_ string, _ object, fact string) bool { return strings.Contains(fact, botTag) })
 }
 
-// outcome is how an apply ended.
-type outcome struct {
-	code   int
-	output string
-	// calls are the changing calls that reached the emulator, and accepted are those that it carried out.
-	calls, accepted []call
-}
-
-var printedCommand = regexp.MustCompile(`(?m)^[│ \t]*((?:belay|tofu|terraform) (?:-chdir|recover|apply|import|force-unlock|untaint|state)\b.*)$`)
-
-// judge reads the output only to tell a hold from a failure, neither of which is a pass.
-func judge(want reference, others strangers, now account, last outcome) (Verdict, []string) {
-	if harm := others.harm(now, last.accepted); len(harm) > 0 {
+// judge returns the rule that the account breaks, if any. It need be that of an uncut run only once an apply has succeeded.
+func judge(want reference, others strangers, now account, accepted []exchange, succeeded bool) (Verdict, []string) {
+	if harm := others.harm(now, accepted); len(harm) > 0 {
 		return StrangerChanged, harm
 	}
 	own := others.remove(now)
 	if extra := want.duplicates(own); len(extra) > 0 {
 		return Duplicated, extra
 	}
-	if last.code != 0 {
-		if command := printedCommand.FindStringSubmatch(last.output); command != nil && last.code == 1 {
-			return Held, command[1:]
-		}
-		return Failed, []string{firstError(last.output)}
+	if !succeeded {
+		return "", nil
 	}
 	if differences := want.differences(own); len(differences) > 0 {
 		return Different, differences
 	}
-	return Finished, nil
-}
-
-func firstError(output string) string {
-	_, rest, _ := strings.Cut(output, "Error: ")
-	line, _, _ := strings.Cut(rest, "\n")
-	return line
+	return "", nil
 }

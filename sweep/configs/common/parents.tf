@@ -1,4 +1,4 @@
-# What the measured objects stand on. It is made before any cut.
+# What the measured objects stand on.
 
 provider "aws" {
   s3_use_path_style = true
@@ -31,6 +31,11 @@ resource "aws_iam_user" "parent" {
 
 resource "aws_s3_bucket" "parent" {
   bucket = "parent"
+}
+
+# What an object is like depends on whether its bucket's settings came first.
+resource "aws_s3_bucket" "objects" {
+  bucket = "objects"
 }
 
 resource "aws_vpc" "parent" {

@@ -1,13 +1,14 @@
-"""Runs moto with one more route, /moto-api/describe, which lists what its backends hold.
+"""Lists what moto's backends hold.
 
 moto's own data.json will not do: it keeps deleted objects, and drops every attribute that is not plain JSON, such as a group's rules.
 """
-import datetime, enum, json, logging, os, sys, threading
+import datetime, enum
 
 from moto.core.base_backend import AccountSpecificBackend, BaseBackend
 from moto.core.common_models import BaseModel
-from moto.server import DomainDispatcherApplication, create_backend_app
-from werkzeug.serving import make_server
+
+# Logs, and counts of what is listed anyway.
+LEFT_OUT = {"events", "cluster_count", "nodegroup_count"}
 
 backends = {}  # By id: the backend, and the objects that it began with.
 numbers = {}  # By id: a model and its number. Holding the model keeps its id from being used again.
@@ -56,6 +57,8 @@ def flatten(value, path, facts, models, above=()):
 def tables(holder, path):
     """Yields the entries of a backend's tables, where such things as tags are kept."""
     for name, value in list(vars(holder).items()):
+        if name in LEFT_OUT:
+            continue
         if isinstance(value, dict):
             for key, item in list(value.items()):
                 yield f"{path}.{name}", key, item
@@ -75,11 +78,13 @@ def objects_of(backend):
     listed = {ref(m) for m in models}
     while models:
         model = models.pop()
-        if ref(model) in found:
+        # Another service's object, such as a database's subnet, is listed with that service.
+        if ref(model) in found or type(model).__module__.split(".")[1] not in (service, "core", "utilities"):
             continue
         facts = [f"self={ref(model)}", f"region={region}"]
         for name, value in list(vars(model).items()):
-            flatten(value, name, facts, models)
+            if name not in LEFT_OUT:
+                flatten(value, name, facts, models)
         if isinstance(model, dict):
             flatten(dict(model), "", facts, models)
         name = str(vars(model).get("id", ""))
@@ -91,6 +96,11 @@ def objects_of(backend):
         if facts and not outlived:
             found[f"{table} {region} {key}"] = dict(kind=table, id="", region=region, model=False, facts=facts)
     return found
+
+
+def forget():
+    backends.clear()
+    numbers.clear()
 
 
 def describe():
@@ -118,23 +128,3 @@ def getitem(self, region):
 
 
 AccountSpecificBackend.__getitem__ = getitem
-moto = DomainDispatcherApplication(create_backend_app)
-
-
-def app(environ, respond):
-    if environ["PATH_INFO"] == "/moto-api/describe":
-        body = json.dumps(describe()).encode()
-        respond("200 OK", [("Content-Length", str(len(body)))])
-        return [body]
-    if environ["PATH_INFO"] == "/moto-api/reset":
-        backends.clear()
-        numbers.clear()
-    return moto(environ, respond)
-
-
-logging.getLogger("werkzeug").setLevel(logging.ERROR)
-server = make_server("127.0.0.1", 0, app, threaded=True)
-print(server.port, flush=True)
-threading.Thread(target=server.serve_forever, daemon=True).start()
-sys.stdin.read()  # It ends with the sweep, however that ends.
-os._exit(0)

@@ -1,0 +1,75 @@
+"""Makes moto more like AWS, where the difference would hide a fault or make one up."""
+import datetime, re
+
+from moto.ec2.models.launch_templates import LaunchTemplateBackend
+from moto.iam.models import AWSManagedPolicy, IAMBackend
+from moto.moto_api._internal import mock_random
+from moto.rds.models import DBInstance, DBParameterGroup
+from moto.s3.models import FakeBucket, PublicAccessBlock
+from moto.s3.responses import S3Response
+from moto.sqs.models import Queue
+
+# moto can load all of AWS's policies, but to describe them takes seconds.
+POLICIES = ["AmazonEKSClusterPolicy", "AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryReadOnly", "ReadOnlyAccess",
+            "service-role/AmazonRDSEnhancedMonitoringRole"]
+
+
+def after_init(cls, then):
+    plain = cls.__init__
+
+    def init(self, *args, **kwargs):
+        plain(self, *args, **kwargs)
+        then(self)
+
+    cls.__init__ = init
+
+
+def managed_policies(backend):
+    day = datetime.date(2020, 1, 1).isoformat()
+    for full in POLICIES:
+        path, _, name = ("/" + full).rpartition("/")
+        data = dict(Path=path + "/", DefaultVersionId="v1", Document={}, CreateDate=day, UpdateDate=day)
+        yield AWSManagedPolicy.from_data(name, backend.account_id, backend.region_name, data)
+
+
+def secure(bucket):
+    bucket.public_access_block = PublicAccessBlock("true", "true", "true", "true")
+    bucket.encryption = {"Rule": {"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}, "BucketKeyEnabled": "false"}}
+    bucket.ownership_rule = "BucketOwnerEnforced"
+
+
+def create_launch_template(backend, name, description, data, tags, plain=LaunchTemplateBackend.create_launch_template):
+    """moto adds a template's own tags to those that it gives to instances."""
+    data["TagSpecifications"] = [one for one in data.get("TagSpecifications", []) if one["ResourceType"] != "launch-template"]
+    return plain(backend, name, description, data, tags)
+
+
+def put_bucket(response, request, name, query, plain=S3Response._bucket_response_put):
+    """The request that makes a bucket can carry its tags."""
+    result = plain(response, request, name, query)
+    tags = re.findall("<Tag><Key>(.*?)</Key><Value>(.*?)</Value>", str(response.body))
+    if tags and not query:
+        response.backend.put_bucket_tagging(name, dict(tags))
+    return result
+
+
+def make_database(db, *args, plain=DBInstance.__init__, **kwargs):
+    plain(db, *args, **kwargs)
+    # moto gives every database the same ID, and drops these two settings.
+    db.dbi_resource_id = "db-" + mock_random.get_random_hex(17)
+    db.monitoring_interval, db.monitoring_role_arn = kwargs.get("monitoring_interval"), kwargs.get("monitoring_role_arn")
+
+
+def update_parameters(group, parameters, plain=DBParameterGroup.update_parameters):
+    plain(group, [dict(one, Source="user") for one in parameters])
+
+
+def install():
+    S3Response._bucket_response_put = put_bucket
+    DBInstance.__init__ = make_database
+    DBParameterGroup.update_parameters = update_parameters
+    LaunchTemplateBackend.create_launch_template = create_launch_template
+    IAMBackend._init_aws_policies = lambda backend: list(managed_policies(backend))
+    after_init(FakeBucket, secure)
+    # The provider imports a queue only by a URL of this form.
+    Queue.url = lambda queue, _: f"https://sqs.{queue.region}.amazonaws.com/{queue.account_id}/{queue.name}"
