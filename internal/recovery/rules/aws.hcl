@@ -1,63 +1,58 @@
+# The rules for the AWS provider. Statuses, time-outs and import IDs are as in its version 6.
+
+# The sweep has cut every call of these types' creates, and found the account of an uncut run each time.
+swept = []
+
 # An import looks in the provider's own region unless its ID names another.
 scope "aws" {
   id = try("${id}@${self.region}", id)
+}
+
+# Networks and machines
+
+# The request that makes one of these carries its tags.
+lookup "aws_vpc" {
+  also = [
+    "aws_subnet", "aws_internet_gateway", "aws_egress_only_internet_gateway", "aws_eip", "aws_launch_template", "aws_vpc_dhcp_options",
+    "aws_vpn_gateway", "aws_customer_gateway", "aws_flow_log",
+  ]
+  tagged_at_once = true
+}
+
+lookup "aws_instance" {
+  tagged_at_once = true
+  holds_data     = true
+  timeout        = "10m"
+}
+
+lookup "aws_nat_gateway" {
+  tagged_at_once = true
+  data           = "aws_nat_gateway"
+  arguments      = { id = found.id }
+  ready          = data.state == "available"
+  failed         = !contains(["pending", "available"], data.state)
+  timeout        = "10m"
 }
 
 lookup "aws_key_pair" {
   id = self.key_name
 }
 
-lookup "aws_ecs_cluster" {
-  id = self.name
-}
-
-lookup "aws_db_instance" {
-  id = self.identifier
-}
-
-lookup "aws_security_group_rule" {
-  id = join("_", [
-    for part in flatten([
-      self.security_group_id, self.type, self.protocol == "-1" ? "all" : self.protocol, self.from_port, self.to_port,
-      [for sources in [self.cidr_blocks, self.ipv6_cidr_blocks, self.prefix_list_ids] : sources if sources != null],
-      self.source_security_group_id, self.self == true ? "self" : null,
-    ]) : part if part != null
-  ])
-}
-
-# Names can repeat. Then one() fails, and the lookup gives no answer.
-lookup "aws_cognito_user_pool_client" {
-  data      = "aws_cognito_user_pool_clients"
-  arguments = { user_pool_id = self.user_pool_id }
-  id = data.client_ids == null ? null : one([
-    for i, id in data.client_ids : "${self.user_pool_id}/${id}" if data.client_names[i] == self.name
-  ])
-  # A client need not have a secret, and a read returns one that it has.
-  unfinished = false
-}
-
-# One listing shows public zones or private ones.
-lookup "aws_route53_zone" {
-  list = { private_zone = length(self.vpc) > 0 }
-}
-
-# Each version or alias of a function has permissions of its own.
-lookup "aws_lambda_permission" {
-  list = { function_name = self.function_name, qualifier = self.qualifier }
-}
-
 # A listing also shows what AWS makes along with other objects: a network's main
 # route table, an instance's disks, and the rules inside a security group.
 lookup "aws_route_table" {
-  data      = "aws_route_tables"
-  arguments = { vpc_id = self.vpc_id, filter = [{ name = "association.main", values = ["true"] }] }
-  foreign   = data.ids == null ? false : contains(data.ids, found.id)
+  tagged_at_once = true
+  data           = "aws_route_tables"
+  arguments      = { vpc_id = self.vpc_id, filter = [{ name = "association.main", values = ["true"] }] }
+  foreign        = data.ids == null ? false : contains(data.ids, found.id)
 }
 
 lookup "aws_ebs_volume" {
-  data      = "aws_ebs_volumes"
-  arguments = { filter = [{ name = "attachment.status", values = ["attaching", "attached"] }] }
-  foreign   = data.ids == null ? false : contains(data.ids, found.id)
+  tagged_at_once = true
+  holds_data     = true
+  data           = "aws_ebs_volumes"
+  arguments      = { filter = [{ name = "attachment.status", values = ["attaching", "attached"] }] }
+  foreign        = data.ids == null ? false : contains(data.ids, found.id)
 }
 
 # These can all be changed in place, but the one call of a create sets them.
@@ -71,8 +66,180 @@ lookup "aws_vpc_security_group_ingress_rule" {
   ]) || contains(["-1", "all"], self.ip_protocol) != contains(["-1", "all"], found.ip_protocol)
 }
 
-# A bucket has these settings from the start.
-lookup "aws_s3_bucket_versioning" {
-  also       = ["aws_s3_bucket_public_access_block", "aws_s3_bucket_server_side_encryption_configuration"]
+# A new group lets everything out, and the create then revokes that. With no egress argument, no update would.
+lookup "aws_security_group" {
+  tagged_at_once = true
+  unfinished = length(setsubtract(
+    flatten([for rule in found.egress : [rule.cidr_blocks, rule.ipv6_cidr_blocks] if rule.protocol == "-1"]),
+    try(flatten([for rule in self.egress : [for list in [rule.cidr_blocks, rule.ipv6_cidr_blocks] : list if list != null] if contains(["-1", "all"], rule.protocol)]), []),
+  )) > 0
+}
+
+lookup "aws_security_group_rule" {
+  id = join("_", [
+    for part in flatten([
+      self.security_group_id, self.type, self.protocol == "-1" ? "all" : self.protocol, self.from_port, self.to_port,
+      [for sources in [self.cidr_blocks, self.ipv6_cidr_blocks, self.prefix_list_ids] : sources if sources != null],
+      self.source_security_group_id, self.self == true ? "self" : null,
+    ]) : part if part != null
+  ])
+}
+
+# A subnet or a gateway has one route table.
+lookup "aws_route_table_association" {
+  id = "${coalesce(self.subnet_id, self.gateway_id)}/${self.route_table_id}"
+}
+
+# The type has no listing. If several ACLs of the network have the planned tags, one() fails, and the lookup gives no answer.
+lookup "aws_network_acl" {
+  data = "aws_network_acls"
+  arguments = {
+    vpc_id = self.vpc_id
+    filter = concat([{ name = "default", values = ["false"] }], try([for key, value in self.tags_all : { name = "tag:${key}", values = [value] }], []))
+  }
+  id = data.ids == null ? null : one(data.ids)
+}
+
+# These creates take over what the network already has, clear it, and set what is configured.
+lookup "aws_default_network_acl" {
+  also       = ["aws_default_route_table", "aws_default_security_group"]
   overwrites = true
+  unfinished = true
+}
+
+# One listing shows public zones or private ones.
+lookup "aws_route53_zone" {
+  list = { private_zone = length(self.vpc) > 0 }
+}
+
+# The create waits for the records that will validate it, and not for the validation.
+lookup "aws_acm_certificate" {
+  ready   = self.validation_method != "DNS" || length(found.domain_validation_options) > 0
+  id_form = "arn:aws:acm:REGION:ACCOUNT:certificate/ID"
+}
+
+# Containers
+
+lookup "aws_eks_cluster" {
+  ready      = found.status == "ACTIVE"
+  failed     = !contains(["PENDING", "CREATING", "UPDATING", "ACTIVE"], found.status)
+  timeout    = "30m"
+  holds_data = true
+}
+
+lookup "aws_eks_node_group" {
+  id      = "${self.cluster_name}:${self.node_group_name}"
+  id_form = "CLUSTER:NODE_GROUP"
+  ready   = found.status == "ACTIVE"
+  failed  = !contains(["CREATING", "UPDATING", "ACTIVE"], found.status)
+  timeout = "60m"
+}
+
+# The provider does not show an add-on's status, so only a new create can tell whether it comes up.
+lookup "aws_eks_addon" {
+  unfinished = true
+}
+
+lookup "aws_ecs_cluster" {
+  id = self.name
+}
+
+# Data
+
+lookup "aws_db_instance" {
+  id    = self.identifier
+  ready = contains(["available", "storage-optimization"], found.status)
+  failed = (
+    contains(["failed", "restore-error", "insufficient-capacity", "stopped", "deleting"], found.status) ||
+    startswith(found.status, "incompatible-") || startswith(found.status, "inaccessible-")
+  )
+  timeout = "40m"
+  # A copy starts with its source's password. The create changes that afterwards, and no read shows whether it has.
+  unfinished = (
+    (self.snapshot_identifier != null || self.replicate_source_db != null || length(self.restore_to_point_in_time) > 0) &&
+    (self.password != null || self.password_wo_version != null || self.manage_master_user_password == true && length(found.master_user_secret) == 0)
+  )
+  holds_data = true
+}
+
+lookup "aws_rds_cluster" {
+  id         = self.cluster_identifier
+  holds_data = true
+}
+
+# The provider shows no status, but there is no endpoint before the instance is up.
+lookup "aws_rds_cluster_instance" {
+  id      = self.identifier
+  ready   = found.endpoint != null && found.endpoint != ""
+  timeout = "90m"
+}
+
+lookup "aws_db_parameter_group" {
+  also = ["aws_db_option_group", "aws_rds_cluster_parameter_group", "aws_elasticache_subnet_group", "aws_redshift_subnet_group", "aws_iam_group"]
+  id   = self.name
+}
+
+lookup "aws_kms_key" {
+  tagged_at_once = true
+  holds_data     = true
+}
+
+lookup "aws_dynamodb_table" {
+  also = [
+    "aws_s3_bucket", "aws_efs_file_system", "aws_ecr_repository", "aws_sqs_queue", "aws_secretsmanager_secret", "aws_cloudwatch_log_group",
+    "aws_elasticache_cluster", "aws_elasticache_replication_group",
+  ]
+  holds_data = true
+}
+
+# Each of these creates sets one thing, whatever it was before. A bucket has some of these settings from the start.
+lookup "aws_s3_bucket_versioning" {
+  also = [
+    "aws_s3_bucket_accelerate_configuration", "aws_s3_bucket_acl", "aws_s3_bucket_cors_configuration", "aws_s3_bucket_lifecycle_configuration",
+    "aws_s3_bucket_logging", "aws_s3_bucket_ownership_controls", "aws_s3_bucket_policy", "aws_s3_bucket_public_access_block",
+    "aws_s3_bucket_request_payment_configuration", "aws_s3_bucket_server_side_encryption_configuration", "aws_s3_bucket_website_configuration",
+    "aws_ec2_tag", "aws_iam_group_membership", "aws_iam_user_group_membership",
+  ]
+  overwrites = true
+}
+
+# Access
+
+lookup "aws_iam_user_policy" {
+  id      = "${self.user}:${self.name}"
+  id_form = "USER:POLICY_NAME"
+}
+
+lookup "aws_iam_group_policy" {
+  id      = "${self.group}:${self.name}"
+  id_form = "GROUP:POLICY_NAME"
+}
+
+# Only the create returns the password.
+lookup "aws_iam_user_login_profile" {
+  id         = self.user
+  unfinished = true
+}
+
+lookup "aws_iam_openid_connect_provider" {
+  data      = "aws_caller_identity"
+  arguments = {}
+  id        = "arn:${split(":", data.arn)[1]}:iam::${data.account_id}:oidc-provider/${trimprefix(self.url, "https://")}"
+}
+
+# Names can repeat. Then one() fails, and the lookup gives no answer.
+lookup "aws_cognito_user_pool_client" {
+  data      = "aws_cognito_user_pool_clients"
+  arguments = { user_pool_id = self.user_pool_id }
+  id = data.client_ids == null ? null : one([
+    for i, id in data.client_ids : "${self.user_pool_id}/${id}" if data.client_names[i] == self.name
+  ])
+  # A client need not have a secret, and a read returns one that it has.
+  unfinished = false
+}
+
+# Each version or alias of a function has permissions of its own.
+lookup "aws_lambda_permission" {
+  list    = { function_name = self.function_name, qualifier = self.qualifier }
+  id_form = "FUNCTION/STATEMENT_ID, or FUNCTION:QUALIFIER/STATEMENT_ID"
 }

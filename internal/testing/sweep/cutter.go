@@ -72,7 +72,7 @@ func (p *proxy) awaitCuts(c *cutter, ended <-chan struct{}) bool {
 func (p *proxy) release(ctx context.Context, c *cutter) {
 	p.mu.Lock()
 	for _, w := range c.waiting {
-		if w.cut.Moment == Before {
+		if w.cut.Moment == Before || p.current == nil {
 			continue
 		}
 		r := p.change(ctx, w.call)

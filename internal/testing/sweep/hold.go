@@ -20,7 +20,7 @@ type offer struct {
 }
 
 var (
-	offerLine  = regexp.MustCompile(`(?m)^[│ \t]*(belay recover (-id|-absent|-done)(?:=('[^']*'|\S+))? ('[^']*'|\S+))`)
+	offerLine  = regexp.MustCompile(`(?m)^[│ \t]*(belay recover ('-id=[^']*'|-\S+) ('[^']*'|\S+))`)
 	failedLine = regexp.MustCompile(`(?m)^Error: .*\n(?:.+\n)*\n  with (\S.*),$`)
 	errorLine  = regexp.MustCompile(`Error: .*`)
 	// placeholder stands where the user is to put an ID, as ID or CLUSTER:NAME do.
@@ -32,8 +32,9 @@ var (
 func offersIn(output string) map[string][]offer {
 	offers := map[string][]offer{}
 	for _, match := range offerLine.FindAllStringSubmatch(output, -1) {
-		address := strings.Trim(match[4], "'")
-		offers[address] = append(offers[address], offer{line: match[1], flag: match[2], id: strings.Trim(match[3], "'")})
+		flag, id, _ := strings.Cut(strings.Trim(match[2], "'"), "=")
+		address := strings.Trim(match[3], "'")
+		offers[address] = append(offers[address], offer{line: match[1], flag: flag, id: id})
 	}
 	return offers
 }

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -34,6 +35,8 @@ type watch struct {
 	reads    int
 	lagUntil time.Time
 	repeats  map[string]int
+	// replies holds those to the reads since the last change.
+	replies map[string]reply
 }
 
 // set returns once the last watch is no longer written to.
@@ -97,6 +100,7 @@ func (p *proxy) pass(ctx context.Context, c call) (<-chan reply, <-chan struct{}
 }
 
 func (p *proxy) change(ctx context.Context, c call) reply {
+	clear(p.current.replies)
 	e := exchange{call: c, shape: p.origins.shape(c), reply: forward(ctx, p.emulator, c)}
 	if p.current.creating != nil {
 		e.address = p.current.creating()
@@ -123,7 +127,15 @@ func (p *proxy) read(ctx context.Context, c call) reply {
 	if w.stale != nil && time.Now().Before(w.lagUntil) {
 		return forward(ctx, w.stale, c)
 	}
-	return forward(ctx, p.emulator, c)
+	key := fmt.Sprint(c.method, c.host, c.uri, c.name(), signedFor.FindString(c.header.Get("Authorization")), string(c.body))
+	r, known := w.replies[key]
+	if !known {
+		r = forward(ctx, p.emulator, c)
+	}
+	if r.header.Get("X-Sweep-Steady") != "" {
+		w.replies[key] = r
+	}
+	return r
 }
 
 // forward turns the emulator's own failures into a status that the provider does not retry. It would do so 25 times, for about an hour.

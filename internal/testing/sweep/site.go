@@ -69,7 +69,7 @@ func (s *site) run(ctx context.Context, w *watch, line string) (outcome, error) 
 	limited, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
 	ended := make(chan struct{})
-	w.ended, w.repeats = ended, map[string]int{}
+	w.ended, w.repeats, w.replies = ended, map[string]int{}, map[string]reply{}
 	cmd := exec.CommandContext(limited, "sh", "-c", "exec "+line)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, s.env, log, log
 	killAsGroup(cmd)

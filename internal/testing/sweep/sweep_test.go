@@ -96,7 +96,7 @@ func TestChooseKnowsTheTruth(t *testing.T) {
 	s := &Sweep{script: newScript(uncut, uncut), ids: map[string]string{address: "vpc-11111111"}}
 	made := exchanges("", create, "<id>vpc-22222222</id>")
 	line := func(flag string) string { return "belay recover " + flag + " '" + address + "'" }
-	ours, theirs, absent := line("-id=vpc-22222222@us-east-1"), line("-id=vpc-33333333"), line("-absent")
+	ours, theirs, absent := line("'-id=vpc-22222222@us-east-1'"), line("-id=vpc-33333333"), line("-absent")
 	for name, row := range map[string]struct {
 		printed  []string
 		accepted []exchange

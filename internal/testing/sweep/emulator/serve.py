@@ -1,6 +1,7 @@
 """Runs moto, one call at a time, with three more routes under /moto-api: describe, copy and exit."""
-import gc, json, logging, os, select, signal, sys
+import functools, gc, json, logging, os, select, signal, sys
 
+from moto.core import responses
 from moto.moto_api._internal import mock_random
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
@@ -36,6 +37,8 @@ def app(request):
         if not creating.young:
             response.headers["X-Sweep-Steady"] = "true"  # The proxy may give this reply again.
         replied(response.get_data())
+    if not creating.young:
+        response.headers["X-Sweep-Steady"] = "true"
     return response
 
 
@@ -57,6 +60,11 @@ def fork(server, copy):
     mock_random.seed()
     return copy
 
+
+# moto works these out for every call, and loads a thousand images that each description would go through.
+moto.get_backend_for_host = functools.cache(moto.get_backend_for_host)
+responses.method_names_from_class = functools.cache(responses.method_names_from_class)
+os.environ["MOTO_AMIS_PATH"] = "only those that it has loaded"
 
 likeness.install()
 eks.install()
