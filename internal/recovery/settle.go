@@ -238,8 +238,8 @@ func (t *trial) conclude(q *inquiry, claim Claim) Finding {
 	finding.Failed, finding.Overwrites = q.Unready, t.rule().Overwrites
 	if claim.Proof >= ByName || claim.Proof != NoProof && !q.blind {
 		finding.Proof, finding.Object = claim.Proof, q.suspects[claim.Object].object
-		// An object that answers to its name or ID is the only one, however late others show.
-		finding.provisional = claim.Proof < ByName && !t.settled
+		// A rival may show late, and so may what the create's last steps did to the object.
+		finding.provisional = !t.settled
 		finding.note(proofSentences[claim.Proof], claim.Object)
 		return finding
 	}
