@@ -37,8 +37,6 @@ def app(request):
         if not creating.young:
             response.headers["X-Sweep-Steady"] = "true"  # The proxy may give this reply again.
         replied(response.get_data())
-    if not creating.young:
-        response.headers["X-Sweep-Steady"] = "true"
     return response
 
 
