@@ -24,7 +24,8 @@ func (d Doubt) Question() diag.Diagnostic {
 		problem.Summary = d.Addr.String() + " was made, but may not be finished"
 		problem.Detail = d.detail("A run began to create it at %s, and was cut short. What depends on it is left as it is.")
 		problem.Fix = "Check the object. To take it as it is, run:" + d.adoptions(address) +
-			"\nTo have it made again after that, apply with " + diag.ShellQuote("-replace="+d.Addr.Instance.String()) + "."
+			"\nTo have it made again after that, apply with " + diag.ShellQuote("-replace="+d.Addr.Instance.String()) + "." +
+			"\nIf it is someone else's, and the create made nothing, run:\n  belay recover -absent " + address
 	default:
 		problem.Summary = d.Addr.String() + " may already exist"
 		problem.Detail = d.detail("A run began to create it at %s, and never learned how that ended. Creating it again could make a duplicate.")
