@@ -129,7 +129,7 @@ func (t *trial) byKey(ctx context.Context, i *inquiry, q query) {
 func (t *trial) byListing(ctx context.Context, i *inquiry, q query) {
 	now, taken := t.listings[q.key()]
 	if !taken {
-		now = t.list(ctx, q)
+		now = t.list(ctx, q).with(t.earlier[q.key()])
 		t.listings[q.key()] = now
 	}
 	i.listed = true

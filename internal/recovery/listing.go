@@ -115,6 +115,12 @@ func digestOf(identity cty.Value) []byte {
 	return sum[:digestSize]
 }
 
+// with adds the identities that only an earlier listing showed, since any listing may drop an object with no sign.
+func (l listing) with(earlier listing) listing {
+	l.identities = append(l.identities, earlier.newSince(l.digest)...)
+	return l
+}
+
 // newSince returns the identities that an earlier listing lacks.
 func (l listing) newSince(earlier []byte) []cty.Value {
 	seen := map[string]bool{}

@@ -56,6 +56,14 @@ func (f *Finder) readiness(ctx context.Context, planned cty.Value, found Object)
 	return Ready, ""
 }
 
+// waits reports whether a change to a planned object may end in a wait.
+func (f *Finder) waits(planned cty.Value) bool {
+	return given(f.rule().Ready) || AskedWait(planned) != "" || slices.ContainsFunc(statusNames, func(name string) bool {
+		described := f.schema().Block.Attributes[name]
+		return described != nil && described.Computed
+	})
+}
+
 // status is the attribute in which the cloud says how an object stands, if it has one.
 func (f *Finder) status(object cty.Value) (name, value string) {
 	for _, name := range statusNames {

@@ -17,7 +17,7 @@ const (
 	// MostCandidates is how many objects a hold describes.
 	MostCandidates = 10
 	// mostTrials bounds how often lookups that fail are tried again, a settling time apart.
-	mostTrials = 4
+	mostTrials = 5
 )
 
 // Doubt is a create or an update whose outcome is not known.
@@ -86,6 +86,29 @@ func (f *Finding) note(format string, args ...any) {
 // the finder's type together, because one object may fit several. No create of the type may be
 // under way. Where time could change a verdict, it looks again after the settling time.
 func (f *Finder) Settle(ctx context.Context, doubts []Doubt, stored *state.State) []Finding {
+	settledAt := f.settledAt(doubts...)
+	wasClear, listings := map[journal.IntentID]bool{}, map[string]listing{}
+	for count := 1; ; count++ {
+		t := trial{Finder: f, owners: f.owners(stored), settled: !time.Now().Before(settledAt) && ctx.Err() == nil, wasClear: wasClear, earlier: listings}
+		findings := t.weigh(ctx, doubts)
+		if count == mostTrials || ctx.Err() != nil || !slices.ContainsFunc(findings, func(one Finding) bool { return one.provisional }) {
+			return findings
+		}
+		listings = t.listings
+		if !t.settled {
+			// What is missing from a listing this early may only be late.
+			sleep(ctx, time.Until(settledAt))
+			continue
+		}
+		for i, finding := range findings {
+			wasClear[doubts[i].ID] = wasClear[doubts[i].ID] || finding.clear
+		}
+		sleep(ctx, f.Settings.Settling)
+	}
+}
+
+// settledAt is when reads show all that some doubts' operations did.
+func (f *Finder) settledAt(doubts ...Doubt) time.Time {
 	var latest time.Time
 	for _, doubt := range doubts {
 		if at := doubt.lastChance(); at.After(latest) {
@@ -93,22 +116,13 @@ func (f *Finder) Settle(ctx context.Context, doubts []Doubt, stored *state.State
 		}
 	}
 	// A clock that is behind the last runner's must not stretch the wait.
-	settledAt := time.Now().Add(min(time.Until(latest.Add(f.Settings.Settling)), f.Settings.Settling))
-	wasClear := map[journal.IntentID]bool{}
-	for count := 1; ; count++ {
-		t := trial{Finder: f, owners: f.owners(stored), settled: !time.Now().Before(settledAt) && ctx.Err() == nil, wasClear: wasClear}
-		findings := t.weigh(ctx, doubts)
-		if count == mostTrials || ctx.Err() != nil || !slices.ContainsFunc(findings, func(one Finding) bool { return one.provisional }) {
-			return findings
-		}
-		next := time.Now().Add(f.Settings.Settling)
-		if !t.settled && !slices.ContainsFunc(findings, func(one Finding) bool { return one.clear }) {
-			next = settledAt
-		}
-		for i, finding := range findings {
-			wasClear[doubts[i].ID] = wasClear[doubts[i].ID] || finding.clear
-		}
-		sleep(ctx, time.Until(next))
+	return time.Now().Add(min(time.Until(latest.Add(f.Settings.Settling)), f.Settings.Settling))
+}
+
+// AwaitReads comes before the read that settles an update. One that is behind would hide work that is under way.
+func (f *Finder) AwaitReads(ctx context.Context, doubt Doubt) {
+	if f.waits(doubt.Value) {
+		sleep(ctx, time.Until(f.settledAt(doubt)))
 	}
 }
 
@@ -127,6 +141,8 @@ type trial struct {
 	settled bool
 	// wasClear holds the doubts for which an earlier trial's listing showed nothing.
 	wasClear map[journal.IntentID]bool
+	// earlier holds the last trial's listings.
+	earlier map[string]listing
 	// listings are those taken now, and seen holds the objects read from them.
 	listings map[string]listing
 	seen     map[string]sight

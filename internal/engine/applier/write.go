@@ -136,6 +136,11 @@ func (a *applier) modify(i *walk.Instance, c *pool.Client, prior remote.Object, 
 			return remote.NoObject(prior.Schema), notes
 		}
 		result, diags := call.write(prior, proposed, meta)
+		if call.intent != nil && call.reply == recovery.Lost {
+			finder := a.finders.For(c, i.Addr)
+			finder.NoteEnded()
+			finder.AwaitReads(call.intent)
+		}
 		now, read := call.reread(prior, meta, try)
 		if !read || !now.Exists() {
 			edits, diags := updated(address, result, prior, base, diags)

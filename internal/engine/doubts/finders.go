@@ -109,7 +109,7 @@ func (f *Finders) index() {
 	}
 }
 
-// NoteEnded says that a create has just ended in doubt. The settling time counts from now.
+// NoteEnded says that a create or an update has just ended in doubt. The settling time counts from now.
 func (f *Finder) NoteEnded() { f.quietSince.Store(new(time.Now())) }
 
 // owned is a state with what the plan has adopted so far.

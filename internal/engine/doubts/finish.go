@@ -42,6 +42,13 @@ func (f *Finder) doubtOf(intent *journal.Intent) recovery.Doubt {
 	return f.describe(intent, planned.Value)
 }
 
+// AwaitReads waits until a read would show what an update did before it was cut short.
+func (f *Finder) AwaitReads(intent *journal.Intent) {
+	if planned, diags := f.decode(intent, intent.Planned); !diags.HasErrors() {
+		f.Finder.AwaitReads(f.Looking(intent.Addr), f.describe(intent, planned.Value))
+	}
+}
+
 // FinishUpdate waits for an object that an update changed before it was cut short. next is what
 // is still to be done to it. It returns the object as it is afterwards.
 func (f *Finder) FinishUpdate(intent *journal.Intent, before cty.Value, now remote.Object, next plan.Action) (remote.Object, recovery.Finding) {

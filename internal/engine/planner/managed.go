@@ -117,6 +117,9 @@ func (p *planner) priorOf(i *walk.Instance, c *pool.Client) (prior, bool) {
 		p.doubts.NoteAdopted(address, adopted.Import)
 		return prior{adopted.Object, adopted.Import, &adopted.Base}, true
 	case stored != nil:
+		if updates := p.doubts.Updates(address); len(updates) > 0 && p.options.Mode == plan.Normal {
+			p.finders.For(c, i.Addr).AwaitReads(updates[len(updates)-1].Intent)
+		}
 		object, diags := p.refresh(c, resource, address, meta)
 		return prior{object: object, stored: stored}, i.Report(diags...)
 	}
