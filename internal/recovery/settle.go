@@ -66,7 +66,7 @@ func (f Finding) Verdict() Verdict { return Decide(f.Facts) }
 
 // TakenOnWord reports whether only a person's word lets an unfinished object be adopted.
 func (f Finding) TakenOnWord() bool {
-	return f.Verdict() == Adopt && (f.Flawed || f.Readiness != Ready && f.Readiness != Unjudged)
+	return f.Verdict() == Adopt && (f.Flawed || f.Readiness != Ready)
 }
 
 // Doubted returns a finding that leaves the doubt to a person, for a reason that lookups do not show.
