@@ -3,12 +3,17 @@ package provider_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/hashicorp/hcl/v2"
@@ -34,7 +39,7 @@ func openAccount(t testing.TB, env []string, adjust func(*provider.CatalogOption
 	address, options := fromLab(t, "aws")
 	options.Env, options.Secrets = append(options.Env, env...), redact.New(redact.Messages)
 	adjust(&options)
-	return &account{rig: start(t, address, options), secrets: options.Secrets, objects: values{}}
+	return &account{rig: startWith(t, address, options, values{"max_retries": cty.NumberIntVal(2)}), secrets: options.Secrets, objects: values{}}
 }
 
 // request plans a create. Its arguments are an object's attributes in HCL, with "aws_" left off the names of types.
@@ -121,6 +126,7 @@ var samples = [][]sample{{
 	{"ecs_task_definition", `family = "web", container_definitions = "[{\"name\":\"web\",\"image\":\"web\",\"memory\":10}]"`, "", "arn"},
 	{"acm_certificate", `domain_name = "example.test", validation_method = "EMAIL"`, "", "arn"},
 	{"sfn_activity", `name = "work"`, "", "id"},
+	{"athena_named_query", `name = "all", database = "logs", query = "select 1"`, "", "id"},
 	{"wafv2_ip_set", `scope = "REGIONAL", ip_address_version = "IPV4"`, "name", "id"},
 	{"cognito_identity_pool", `identity_pool_name = "guests"`, "", "id"},
 	// REST with JSON.
@@ -130,6 +136,7 @@ var samples = [][]sample{{
 	{"apigatewayv2_api", `name = "shop", protocol_type = "HTTP"`, "", "id"},
 	{"efs_file_system", ``, "", "id"},
 	{"appconfig_application", `name = "shop"`, "", "id"},
+	{"scheduler_schedule_group", ``, "name", "arn"},
 	{"backup_vault", `name = "vault"`, "", "arn"},
 	// REST with XML.
 	{"s3_bucket", `bucket_prefix = "logs-"`, "bucket", ""},
@@ -137,6 +144,7 @@ var samples = [][]sample{{
 	{"route53_delegation_set", ``, "", "id"},
 	{"route53_health_check", `type = "HTTP", fqdn = "example.test", port = 80`, "", "id"},
 	{"cloudfront_origin_access_control", `name = "site", origin_access_control_origin_type = "s3", signing_behavior = "always", signing_protocol = "sigv4"`, "", "id"},
+	{"s3_bucket", `tags = {Name = "terraform-web"}`, "bucket", ""},
 	{"cloudfront_public_key", `encoded_key = "key"`, "name", "id"},
 }, {
 	{"subnet", `vpc_id = vpc.id, cidr_block = "10.0.1.0/24"`, "", "id"},
@@ -152,6 +160,8 @@ var samples = [][]sample{{
 	{"efs_access_point", `file_system_id = efs_file_system.id`, "", "id"},
 	{"s3_object", `bucket = s3_bucket.id, key = "a.json", content = "{\"ObjectId\":\"content\"}"`, "", ""},
 	{"s3_bucket_public_access_block", `bucket = s3_bucket.id`, "", ""},
+	{"s3_bucket_ownership_controls", `bucket = s3_bucket.id, rule = [{object_ownership = "ObjectWriter"}]`, "", ""},
+	{"s3_access_point", `bucket = s3_bucket.id, name = "door"`, "", "arn"},
 	{"cloudfront_key_group", `name = "signers", items = [cloudfront_public_key.id]`, "", "id"},
 }, {
 	{"vpc_security_group_egress_rule", `security_group_id = security_group.id, ip_protocol = "-1", cidr_ipv4 = "10.0.0.0/8"`, "", "id"},
@@ -182,7 +192,7 @@ func TestReceiptsOfTheAWSProvider(t *testing.T) {
 	}
 
 	// Nothing but the log's order tells these apart.
-	siblings := slices.Repeat([]sample{{"vpc", `cidr_block = "10.1.0.0/16"`, "", "id"}, {"security_group", `name_prefix = "twin", vpc_id = vpc.id`, "name", "id"}}, 15)
+	siblings := slices.Repeat([]sample{{"vpc", `cidr_block = "10.1.0.0/16"`, "", "id"}, {"security_group", `name_prefix = "twin-", vpc_id = vpc.id`, "name", "id"}}, 15)
 	var requests []provider.ApplyRequest
 	for _, s := range siblings {
 		requests = append(requests, a.request(s.typeName, s.arguments))
@@ -225,6 +235,57 @@ func TestReceiptsOfTheAWSProvider(t *testing.T) {
 	}
 	if !strings.Contains(kept, `"@level":"info"`) {
 		t.Error("the log lacks the level that was asked for")
+	}
+}
+
+func TestAListingThatDropsAKeyIsTroubled(t *testing.T) {
+	t.Parallel()
+	moto := lab.StartMoto(t)
+	target, err := url.Parse(moto.Endpoint)
+	if err != nil {
+		t.Fatal(err)
+	}
+	type fault struct {
+		status int
+		code   string
+		times  int32
+	}
+	var current atomic.Pointer[fault]
+	var described atomic.Int32
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		f := current.Load()
+		if f == nil || !strings.HasSuffix(r.Header.Get("X-Amz-Target"), ".DescribeKey") || described.Add(1) > f.times {
+			httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+			return
+		}
+		if f.status == 0 {
+			panic(http.ErrAbortHandler)
+		}
+		w.WriteHeader(f.status)
+		fmt.Fprintf(w, `{"__type":%q}`, f.code)
+	}))
+	t.Cleanup(front.Close)
+	a := openAccount(t, append(moto.Env, "AWS_ENDPOINT_URL_KMS="+front.URL), func(*provider.CatalogOptions) {})
+	a.create(a.request("kms_key", ""))
+	const always = 1000
+	for f, want := range map[fault]string{
+		{}:                                     "1 listed, troubled: false",
+		{400, "ThrottlingException", 1}:        "1 listed, troubled: false",
+		{0, "", 1}:                             "1 listed, troubled: false",
+		{400, "NotFoundException", always}:     "0 listed, troubled: false",
+		{400, "ThrottlingException", always}:   "0 listed, troubled: true",
+		{400, "AccessDeniedException", always}: "0 listed, troubled: true",
+		{500, "KMSInternalException", always}:  "0 listed, troubled: true",
+		{0, "", always}:                        "0 listed, troubled: true",
+	} {
+		current.Store(&f)
+		described.Store(0)
+		troubled := false
+		listed, diags, err := a.List(t.Context(), provider.ListRequest{Type: "aws_kms_key", Limit: 10, WithValues: true, Troubled: func() { troubled = true }})
+		a.ok(diags, err)
+		if got := fmt.Sprintf("%d listed, troubled: %v", len(listed), troubled); got != want {
+			t.Errorf("%+v: %s", f, got)
+		}
 	}
 }
 

@@ -46,6 +46,11 @@ func simulated(t testing.TB, address addr.Provider) *rig {
 
 func start(t testing.TB, address addr.Provider, options provider.CatalogOptions) *rig {
 	t.Helper()
+	return startWith(t, address, options, nil)
+}
+
+func startWith(t testing.TB, address addr.Provider, options provider.CatalogOptions, settings values) *rig {
+	t.Helper()
 	r := &rig{t: t, catalog: provider.NewCatalog(options)}
 	t.Cleanup(r.catalog.Close)
 	var diags diag.List
@@ -53,8 +58,12 @@ func start(t testing.TB, address addr.Provider, options provider.CatalogOptions)
 	r.ok(diags, nil)
 	r.Provider, diags = r.catalog.Start(t.Context(), address)
 	r.ok(diags, nil)
-	r.ok(r.ValidateConfig(t.Context(), r.schema.Config().EmptyValue()))
-	r.ok(r.Configure(t.Context(), r.schema.Config().EmptyValue()))
+	config := r.schema.Config().EmptyValue()
+	if settings != nil {
+		config = r.coerce(r.schema.Config(), settings)
+	}
+	r.ok(r.ValidateConfig(t.Context(), config))
+	r.ok(r.Configure(t.Context(), config))
 	return r
 }
 

@@ -277,6 +277,28 @@ func TestAdmissionIsAskedAfterTheWait(t *testing.T) {
 	r.wantNotSent(admit, "the lease has run out")
 }
 
+// queueing asks for admission again, as a process does after a change has waited its turn there.
+type queueing struct{ fussy }
+
+func (q *queueing) Start(context.Context, addr.Provider) (provider.Provider, diag.List) { return q, nil }
+
+func (*queueing) Apply(_ context.Context, r provider.ApplyRequest) (provider.Applied, diag.List, error) {
+	return provider.Applied{Object: provider.Object{Value: cty.NullVal(cty.EmptyObject)}}, nil, r.Admit()
+}
+
+func TestAChangeThatItsProcessHoldsBackIsNotSent(t *testing.T) {
+	process, _ := New(&queueing{}, Options{}).Start(t.Context(), addr.ImpliedProvider("aws"))
+	answers := []error{nil, errors.New("the lease has run out")}
+	_, diags, err := process.Apply(t.Context(), provider.ApplyRequest{Prior: cty.NullVal(cty.EmptyObject), Admit: func() error {
+		answer := answers[0]
+		answers = answers[1:]
+		return answer
+	}})
+	if err != nil || !NotSent(diags) {
+		t.Fatal(diags, err)
+	}
+}
+
 func TestAChangeWithNoAdmissionIsNotSent(t *testing.T) {
 	t.Parallel()
 	newRig(t).wantNotSent(nil, "no check of the state's lock")
