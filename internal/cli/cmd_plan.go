@@ -41,6 +41,7 @@ func (c *planCommand) run(ctx context.Context, a *app, _ []string) {
 	if !a.ok(c.checkConfigOut()) || !a.ok(c.checkOut()) {
 		return
 	}
+	c.planOnly = true
 	dir, options, ok := a.openToPlan(ctx, c.planFlags)
 	if !ok {
 		return

@@ -22,6 +22,8 @@ type planFlags struct {
 	recovery                      recoveryFlags
 	// awaitUncreated is set by the refresh command, and by no flag.
 	awaitUncreated bool
+	// planOnly is set by the plan command.
+	planOnly bool
 }
 
 // selection is -target or -exclude, with its file form.

@@ -122,8 +122,10 @@ func (a *app) report(diags diag.List) bool {
 
 // openToPlan opens the current directory, and resolves the flags.
 func (a *app) openToPlan(ctx context.Context, flags *planFlags) (*workdir.Dir, engine.PlanOptions, bool) {
-	dir, ok := a.open()
-	if !ok {
+	settings := a.dirOptions(".")
+	settings.CreatesNothing = flags.planOnly || flags.destroy || flags.refreshOnly
+	dir, diags := a.openWith(settings)
+	if !a.ok(diags) {
 		return nil, engine.PlanOptions{}, false
 	}
 	options, diags := flags.resolve(dir.Sources())

@@ -85,7 +85,9 @@ func stringsIn(values ...cty.Value) []string {
 // a cloud may join to anything in an ID, or put in another case.
 func (x *exchange) secretTest(given []string, values ...cty.Value) func(string) bool {
 	run, block := x.client.secrets, x.resource.Block
-	own := slices.DeleteFunc(slices.Clone(given), func(text string) bool { return run.Mask(text) != redact.Messages.Label })
+	own := slices.DeleteFunc(slices.Clone(given), func(text string) bool {
+		return len(text) > receipt.LongestValue || run.Mask(text) != redact.Messages.Label
+	})
 	for _, value := range values {
 		if value.IsNull() || !block.HasSensitive() && !block.HasWriteOnly() {
 			continue

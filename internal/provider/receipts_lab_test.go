@@ -161,7 +161,8 @@ var samples = [][]sample{{
 	{"s3_object", `bucket = s3_bucket.id, key = "a.json", content = "{\"ObjectId\":\"content\"}"`, "", ""},
 	{"s3_bucket_public_access_block", `bucket = s3_bucket.id`, "", ""},
 	{"s3_bucket_ownership_controls", `bucket = s3_bucket.id, rule = [{object_ownership = "ObjectWriter"}]`, "", ""},
-	{"s3_access_point", `bucket = s3_bucket.id, name = "door"`, "", "arn"},
+	{"s3_bucket_cors_configuration", `bucket = s3_bucket.id, cors_rule = [{allowed_methods = ["GET"], allowed_origins = ["*"]}]`, "", ""},
+	{"s3_bucket_accelerate_configuration", `bucket = s3_bucket.id, status = "Enabled"`, "", ""},
 	{"cloudfront_key_group", `name = "signers", items = [cloudfront_public_key.id]`, "", "id"},
 }, {
 	{"vpc_security_group_egress_rule", `security_group_id = security_group.id, ip_protocol = "-1", cidr_ipv4 = "10.0.0.0/8"`, "", "id"},

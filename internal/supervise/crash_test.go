@@ -280,22 +280,32 @@ func TestAdmissionIsAskedAfterTheWait(t *testing.T) {
 // queueing asks for admission again, as a process does after a change has waited its turn there.
 type queueing struct{ fussy }
 
-func (q *queueing) Start(context.Context, addr.Provider) (provider.Provider, diag.List) { return q, nil }
+func (q *queueing) Start(context.Context, addr.Provider) (provider.Provider, diag.List) {
+	return q, nil
+}
 
 func (*queueing) Apply(_ context.Context, r provider.ApplyRequest) (provider.Applied, diag.List, error) {
 	return provider.Applied{Object: provider.Object{Value: cty.NullVal(cty.EmptyObject)}}, nil, r.Admit()
 }
 
+func (*queueing) Stop(context.Context) error { return nil }
+
 func TestAChangeThatItsProcessHoldsBackIsNotSent(t *testing.T) {
-	process, _ := New(&queueing{}, Options{}).Start(t.Context(), addr.ImpliedProvider("aws"))
-	answers := []error{nil, errors.New("the lease has run out")}
-	_, diags, err := process.Apply(t.Context(), provider.ApplyRequest{Prior: cty.NullVal(cty.EmptyObject), Admit: func() error {
-		answer := answers[0]
-		answers = answers[1:]
-		return answer
-	}})
-	if err != nil || !NotSent(diags) {
-		t.Fatal(diags, err)
+	for _, reason := range []string{"the lease has run out", "the run is stopping"} {
+		process, _ := New(&queueing{}, Options{}).Start(t.Context(), addr.ImpliedProvider("aws"))
+		var answer error
+		_, diags, err := process.Apply(t.Context(), provider.ApplyRequest{Prior: cty.NullVal(cty.EmptyObject), Admit: func() error {
+			now := answer
+			if reason == "the run is stopping" {
+				return process.Stop(t.Context())
+			}
+			answer = errors.New(reason)
+			return now
+		}})
+		if err != nil || !NotSent(diags) {
+			t.Fatal(diags, err)
+		}
+		wantTexts(t, diags, reason)
 	}
 }
 

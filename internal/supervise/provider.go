@@ -121,8 +121,8 @@ func (p *supervised) Apply(ctx context.Context, r provider.ApplyRequest) (provid
 			sent = true
 			request := r
 			request.Admit = func() error {
-				// The process asks again if it has had to wait its turn.
-				err := r.Admit()
+				// A process that makes the change wait its turn asks again.
+				err := p.readmit(r.Admit)
 				sent = err == nil
 				return err
 			}
@@ -143,6 +143,15 @@ func (p *supervised) Apply(ctx context.Context, r provider.ApplyRequest) (provid
 		return applied, diags, nil
 	}
 	return applied, diags, err
+}
+
+func (p *supervised) readmit(admit func() error) error {
+	select {
+	case <-p.stopping:
+		return errStopping
+	default:
+		return admit()
+	}
 }
 
 func (p *supervised) Open(ctx context.Context, typeName string, config cty.Value) (value cty.Value, renewal provider.Renewal, diags diag.List, err error) {

@@ -16,7 +16,8 @@ type started struct {
 	supervisors *supervisors
 }
 
-func (d *Dir) start(ctx context.Context) (*started, diag.List) {
+// start turns on providers' request logs if receipts is set. Creates need them, and so do the listings that settle doubts.
+func (d *Dir) start(ctx context.Context, receipts bool) (*started, diag.List) {
 	o := d.options
 	tree, diags := d.Config(ctx)
 	if diags.HasErrors() {
@@ -28,7 +29,7 @@ func (d *Dir) start(ctx context.Context) (*started, diag.List) {
 		return nil, diags
 	}
 	secrets := redact.New(redact.Messages)
-	providers, more := d.findProviders(tree, secrets)
+	providers, more := d.findProviders(tree, secrets, receipts)
 	diags.Add(more...)
 	if diags.HasErrors() {
 		return nil, diags

@@ -21,7 +21,7 @@ import (
 
 // Validate checks the configuration, for any values of the variables. It reads no state.
 func (d *Dir) Validate(ctx context.Context) diag.List {
-	s, diags := d.start(ctx)
+	s, diags := d.start(ctx, false)
 	if diags.HasErrors() {
 		return diags
 	}
@@ -32,7 +32,7 @@ func (d *Dir) Validate(ctx context.Context) diag.List {
 
 // Graph lists what each block of the configuration waits for.
 func (d *Dir) Graph(ctx context.Context) ([]engine.Dependency, diag.List) {
-	s, diags := d.start(ctx)
+	s, diags := d.start(ctx, false)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -54,7 +54,7 @@ func (d *Dir) Console(ctx context.Context) (*Console, diag.List) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	s, more := d.start(ctx)
+	s, more := d.start(ctx, false)
 	diags.Add(more...)
 	if diags.HasErrors() {
 		return nil, diags
@@ -76,7 +76,7 @@ func (d *Dir) Console(ctx context.Context) (*Console, diag.List) {
 
 // PlanSchemas returns what showing a plan with its configuration needs.
 func (d *Dir) PlanSchemas(ctx context.Context, p *plan.Plan) (schema.Set, diag.List) {
-	s, diags := d.start(ctx)
+	s, diags := d.start(ctx, false)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -102,7 +102,7 @@ func (d *Dir) PlanSchemas(ctx context.Context, p *plan.Plan) (schema.Set, diag.L
 // StateSchemas returns what showing a state needs. It changes the state, to give
 // its providers the names that a plan would.
 func (d *Dir) StateSchemas(ctx context.Context, stored *state.State) (schema.Set, diag.List) {
-	s, diags := d.start(ctx)
+	s, diags := d.start(ctx, false)
 	if diags.HasErrors() {
 		return nil, diags
 	}
@@ -124,7 +124,7 @@ func (d *Dir) ProviderSchemas(ctx context.Context) (schema.Set, diag.List) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	providers, more := d.findProviders(tree, nil)
+	providers, more := d.findProviders(tree, nil, false)
 	diags.Add(more...)
 	if diags.HasErrors() {
 		return nil, diags

@@ -64,6 +64,9 @@ type Options struct {
 	// for it, or nil. The source that it is given has the provider itself, and so its schema.
 	Mock        func(addr.ProviderConfig, provider.Source) provider.Source
 	Parallelism int
+	// CreatesNothing promises that no run will apply a create. Unless there are doubts to
+	// settle, that spares providers the log from which receipts are read.
+	CreatesNothing bool
 
 	// Observer hears of each step of a plan or an apply.
 	Observer event.Observer

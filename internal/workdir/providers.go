@@ -38,7 +38,7 @@ type providers struct {
 	held     *held
 }
 
-func (d *Dir) findProviders(tree *config.Tree, secrets *redact.Set) (*providers, diag.List) {
+func (d *Dir) findProviders(tree *config.Tree, secrets *redact.Set, receipts bool) (*providers, diag.List) {
 	setup, running, diags := d.providerSetup()
 	if diags.HasErrors() {
 		return nil, diags
@@ -52,7 +52,7 @@ func (d *Dir) findProviders(tree *config.Tree, secrets *redact.Set) (*providers,
 	options := provider.CatalogOptions{
 		Executables: map[addr.Provider]provider.Executable{}, Reattach: running, CacheDir: o.CacheDir, Env: o.Environ,
 		BuiltinFunctions: funcs.BuiltinProvider(), RemoteState: d.backends.RemoteState,
-		Log: o.Log.Providers, LogLevel: o.Log.ProviderLevel, Secrets: secrets,
+		Log: o.Log.Providers, LogLevel: o.Log.ProviderLevel, Secrets: secrets, NoReceipts: !receipts,
 	}
 	for address, executable := range found.Executables {
 		options.Executables[address] = provider.Executable(executable)

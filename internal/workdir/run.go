@@ -41,7 +41,7 @@ func (d *Dir) Begin(ctx context.Context) (*Run, diag.List) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	started, more := d.start(ctx)
+	started, more := d.start(ctx, !d.options.CreatesNothing || len(session.View().Doubts) > 0)
 	diags.Add(more...)
 	if diags.HasErrors() {
 		return nil, append(diags, session.Close(ctx, true)...)

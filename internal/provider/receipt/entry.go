@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
@@ -51,18 +50,15 @@ func peek(line []byte, key string) []byte {
 	return value
 }
 
-func (e *entry) serviceAndAction() (service, action string) {
-	if service, action, both := strings.Cut(e.Method, "/"); both {
-		return service, action
+// operationOf returns a request's name, as in "EC2.RunInstances".
+func operationOf(service, method string) string {
+	if before, action, both := strings.Cut(method, "/"); both {
+		service, method = before, action
 	}
-	return e.Service, e.Method
+	return strings.ReplaceAll(service, " ", "") + "." + method
 }
 
-// operation is the request's name, as in "EC2.RunInstances".
-func (e *entry) operation() string {
-	service, action := e.serviceAndAction()
-	return strings.ReplaceAll(service, " ", "") + "." + action
-}
+func (e *entry) operation() string { return operationOf(e.Service, e.Method) }
 
 var (
 	operationForm = regexp.MustCompile(`^[\w-]{1,64}\.\w{1,128}$`)
@@ -72,10 +68,9 @@ var (
 		`Decrypt|Encrypt|Invoke|Delete|Terminate|Remove|Revoke|Release|Deregister|Detach|Disassociate|Cancel)([A-Z]|$)`)
 )
 
-// makes says that a request could make an object.
-func (e *entry) makes() bool {
-	operation := e.operation()
-	return e.Verb != http.MethodGet && e.Verb != http.MethodHead && operationForm.MatchString(operation) && !makesNothing.MatchString(operation)
+// makes says that an operation could make an object.
+func makes(operation string) bool {
+	return !makesNothing.MatchString(operation) && operationForm.MatchString(operation)
 }
 
 func (e *entry) requestKey() requestKey {

@@ -15,6 +15,9 @@ const (
 	mostCandidates = 128
 )
 
+// LongestValue is the length of the longest value that a receipt can hold.
+const LongestValue = 512
+
 // kind is what a field's name says that it holds, the likeliest to be an import ID first.
 type kind int
 
@@ -34,13 +37,15 @@ var (
 	// closed matches the parts of a body that hold credentials, failures or the user's own keys.
 	closed = regexp.MustCompile(`(?i)^(responsemetadata|errors?|errorset|unsuccessful|failures|failed\w*|\w*credentials|apikey|\w*tags|tagset|taglist|\w*variables)$`)
 	// plain leaves out prose, queries, and what the provider has masked or cut short.
-	plain = regexp.MustCompile(`^[\w/][\w.:/@+=,$#|!-]{3,511}$`)
+	plain = regexp.MustCompile(`^[\w/][\w.:/@+=,$#|!-]{3,}$`)
 )
+
+func isPlain(value string) bool { return len(value) <= LongestValue && plain.MatchString(value) }
 
 // classify returns what a field identifies, as "vpc" for vpcId, and in what way.
 func classify(f field) (stem string, k kind, ok bool) {
 	parts := identifying.FindStringSubmatch(f.name())
-	if parts == nil || !plain.MatchString(f.value) || slices.ContainsFunc(f.path, closed.MatchString) {
+	if parts == nil || !isPlain(f.value) || slices.ContainsFunc(f.path, closed.MatchString) {
 		return "", 0, false
 	}
 	stem = strings.ToLower(parts[1])
@@ -70,7 +75,7 @@ var (
 
 // identifiersIn returns the identifying values of a reply, the likeliest to be the new object's first.
 func identifiersIn(e *entry, typeName string) []string {
-	_, action := e.serviceAndAction()
+	_, action, _ := strings.Cut(e.operation(), ".")
 	noun := strings.ToLower(firstWord.ReplaceAllString(action, ""))
 	typeName = strings.ReplaceAll(typeName, "_", "")
 	var found []candidate
@@ -128,7 +133,8 @@ func namesIn(e *entry) []string {
 		segments = append(segments, host[1])
 	}
 	for _, segment := range segments {
-		if value, _ := url.PathUnescape(segment); plain.MatchString(value) && !strings.HasPrefix(value, "arn:") {
+		value, _ := url.PathUnescape(segment)
+		if isPlain(value) && !strings.HasPrefix(value, "arn:") {
 			names = append(names, value)
 		}
 	}

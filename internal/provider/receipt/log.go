@@ -2,7 +2,6 @@ package receipt
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"time"
 )
@@ -13,6 +12,8 @@ import (
 // kind take turns: each is sent only once the line has come that says the one before was received.
 type Log struct {
 	limits limits
+	// nudge ends a pause in reading.
+	nudge chan struct{}
 
 	mu     sync.Mutex
 	queues map[subject]*queue
@@ -30,8 +31,12 @@ type Log struct {
 	closed  bool
 }
 
-// limits bound each wait for a line, by whether the log has been heard.
-type limits struct{ heard, unheard time.Duration }
+type limits struct {
+	// heard and unheard bound each wait for a line, by whether the log has been heard.
+	heard, unheard time.Duration
+	// pause is how long lines may gather while nothing waits for one.
+	pause time.Duration
+}
 
 // subject is all that a call's first line says of it.
 type subject struct{ rpc, typeName string }
@@ -49,6 +54,10 @@ type queue struct {
 type reader interface {
 	sent(*entry)
 	received(*entry)
+	// wants says whether an operation's lines are worth decoding.
+	wants(operation string) bool
+	// eager says that the next line should be read at once.
+	eager() bool
 }
 
 // Call is a call that is under way.
@@ -64,12 +73,14 @@ type Call struct {
 	// over is closed when no more lines are expected, and served says that the last one came.
 	over   chan struct{}
 	served bool
+	// ending says that End is waiting.
+	ending bool
 }
 
 // NewLog returns the log of a process that has not yet written.
 func NewLog() *Log {
 	return &Log{
-		limits: limits{heard: 2 * time.Second, unheard: 200 * time.Millisecond},
+		limits: limits{heard: 2 * time.Second, unheard: 200 * time.Millisecond, pause: 20 * time.Millisecond}, nudge: make(chan struct{}, 1),
 		queues: map[subject]*queue{}, calls: map[string]*Call{}, stamps: map[string]uint64{},
 	}
 }
@@ -142,6 +153,7 @@ func (l *Log) begin(ctx context.Context, s subject, call *Call) error {
 	if q.strays > 0 || l.silent || l.muddled || l.closed {
 		q.stray()
 	}
+	l.wake()
 	return nil
 }
 
@@ -209,6 +221,8 @@ func (c *Call) End(ctx context.Context) {
 	l := c.log
 	l.mu.Lock()
 	limit := l.limit()
+	c.ending = true
+	l.wake()
 	l.mu.Unlock()
 	if ctx.Err() != nil {
 		// The provider may still be at work.
@@ -230,122 +244,4 @@ func (c *Call) End(ctx context.Context) {
 	if troubled {
 		c.troubled()
 	}
-}
-
-// read takes one line of JSON.
-func (l *Log) read(line []byte) {
-	message := peek(line, "@message")
-	switch string(message) {
-	case callReceived, callServed, requestSent, replyReceived:
-	default:
-		return
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if string(message) == callServed {
-		l.serve(string(peek(line, "tf_req_id")))
-		return
-	}
-	if string(message) == callReceived {
-		l.receive(line)
-		return
-	}
-	if len(l.calls) > 0 {
-		l.exchange(line)
-	}
-}
-
-func (l *Log) receive(line []byte) {
-	s := subject{rpc: string(peek(line, "tf_rpc"))}
-	switch s.rpc {
-	case applyRPC:
-		s.typeName = string(peek(line, "tf_resource_type"))
-	case listRPC:
-		s.typeName = string(peek(line, "tf_list_resource_type"))
-	default:
-		return
-	}
-	id, q := string(peek(line, "tf_req_id")), l.queues[s]
-	switch {
-	case id == "" || l.calls[id] != nil || q == nil || q.next == nil && q.strays == 0:
-		l.muddle()
-	case q.next == nil:
-		q.strays--
-	default:
-		call := q.pass()
-		call.id = id
-		if call.reader != nil {
-			l.calls[id] = call
-		}
-	}
-}
-
-func (l *Log) serve(id string) {
-	if id == "" {
-		return
-	}
-	l.heard, l.silent = true, false
-	if call := l.calls[id]; call != nil {
-		delete(l.calls, id)
-		call.served = true
-		close(call.over)
-	}
-}
-
-// exchange takes the line of an HTTP request or reply.
-func (l *Log) exchange(line []byte) {
-	id := peek(line, "tf_req_id")
-	call := l.calls[string(id)]
-	if call == nil && len(id) > 0 {
-		return
-	}
-	var e entry
-	readable := json.Unmarshal(line, &e) == nil
-	switch {
-	case call == nil && (!readable || e.Message == replyReceived && e.withholds()):
-		for _, each := range l.calls {
-			each.fail()
-		}
-	case call == nil:
-	case !readable:
-		call.fail()
-	case e.Message == requestSent:
-		call.reader.sent(&e)
-	default:
-		call.reader.received(&e)
-	}
-}
-
-// fail troubles a call, if it is a listing.
-func (c *Call) fail() {
-	if c.listing != nil {
-		c.listing.failed = true
-	}
-}
-
-// muddle stops trusting the log, for good.
-func (l *Log) muddle() {
-	l.muddled = true
-	l.abandon()
-}
-
-// abandon ends every wait for a line.
-func (l *Log) abandon() {
-	for _, q := range l.queues {
-		if q.next != nil {
-			q.stray()
-		}
-	}
-	for _, call := range l.calls {
-		close(call.over)
-	}
-	clear(l.calls)
-}
-
-// close says that the process has written its last.
-func (l *Log) close() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.closed = true
-	l.abandon()
 }

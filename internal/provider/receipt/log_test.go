@@ -150,3 +150,36 @@ func TestEndWaitsForTheLastLines(t *testing.T) {
 		})
 	}
 }
+
+func TestReadingPausesOnlyWhileNoLineIsAwaited(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newProcess(t)
+		p.log.limits.pause = time.Minute
+		pauses := func() bool {
+			// The first may find a nudge that was left over.
+			return waited(func() { p.write("a\n"); p.write("b\n") }) > 0
+		}
+		var c *caller
+		time.AfterFunc(time.Second, func() { c = p.begin("a", "aws_vpc") })
+		if took := waited(func() { p.write("a\n") }); took != time.Second {
+			t.Errorf("a pause that a call should have ended took %s", took)
+		}
+		synctest.Wait()
+		if pauses() {
+			t.Error("paused before the call's first line")
+		}
+		c.say(callReceived, nil)
+		if pauses() {
+			t.Error("paused before the call's receipt")
+		}
+		c.makeVPC("vpc-1")
+		if !pauses() {
+			t.Error("did not pause after it")
+		}
+		go func() { p.write("a\n"); p.write("b\n"); c.say(callServed, nil) }()
+		if took := waited(func() { c.call.End(t.Context()) }); took != 0 {
+			t.Errorf("the end took %s", took)
+		}
+		time.Sleep(time.Hour)
+	})
+}

@@ -4,6 +4,7 @@
 package receipt
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -49,6 +50,7 @@ type changeReader struct {
 	// answered has each name that was delivered, and whether a request with it has succeeded.
 	answered  map[string]bool
 	delivered int
+	proved    bool
 }
 
 func newChangeReader(change Change, claim func(stamp string) bool) *changeReader {
@@ -58,20 +60,27 @@ func newChangeReader(change Change, claim func(stamp string) bool) *changeReader
 	}
 }
 
+func (r *changeReader) wants(operation string) bool {
+	return r.delivered < mostReceipts && makes(operation)
+}
+
+// eager holds until the first receipt with a reply, which is nearly always the object's.
+func (r *changeReader) eager() bool { return !r.proved }
+
 func (r *changeReader) sent(e *entry) {
-	if !e.makes() {
+	if e.Verb == http.MethodGet || e.Verb == http.MethodHead {
 		return
 	}
 	sent := &request{key: e.requestKey(), text: strings.ToLower(e.requestText())}
 	for _, name := range namesIn(e) {
-		if !r.answered[name] && r.madeUp(name) && !slices.Contains(sent.chosen, name) && len(sent.chosen) < mostValues {
+		if len(sent.chosen) < mostValues && !r.answered[name] && !slices.Contains(sent.chosen, name) && r.madeUp(name) {
 			sent.chosen = append(sent.chosen, name)
 		}
 	}
 	r.flights.depart(e.operation(), sent)
 	news := false
 	for _, name := range sent.chosen {
-		if _, known := r.answered[name]; !known && r.delivered < mostReceipts {
+		if _, known := r.answered[name]; !known {
 			r.answered[name], news = false, true
 		}
 	}
@@ -104,13 +113,12 @@ func (r *changeReader) received(e *entry) {
 		r.answered[name] = true
 	}
 	if len(receipt.Chosen)+len(receipt.Issued) > 0 {
+		r.proved = true
 		r.deliver(receipt)
 	}
 }
 
 func (r *changeReader) deliver(receipt Receipt) {
-	if r.delivered < mostReceipts {
-		r.delivered++
-		r.Deliver(receipt)
-	}
+	r.delivered++
+	r.Deliver(receipt)
 }

@@ -124,13 +124,17 @@ func TestFloodsAreBounded(t *testing.T) {
 		t.Errorf("receipts: %v", c.receipts)
 	}
 	for i := range 500 {
-		c.makeVPC(fmt.Sprint("vpc-", i))
-	}
-	for i := range 500 {
 		c.send(fmt.Sprint("X/Create", i), "").send("X/Create0", fmt.Sprint(i))
 	}
 	flights := c.call.reader.(*changeReader).flights
-	if len(c.receipts) != mostReceipts || len(flights) != mostInFlight || len(flights["X.Create0"].requests) != mostInFlight {
-		t.Errorf("%d receipts, %d operations, %d requests", len(c.receipts), len(flights), len(flights["X.Create0"].requests))
+	if len(flights) != mostInFlight || len(flights["X.Create0"].requests) != mostInFlight {
+		t.Errorf("%d operations, %d requests", len(flights), len(flights["X.Create0"].requests))
+	}
+	c = c.change("b", "aws_vpc")
+	for i := range 500 {
+		c.makeVPC(fmt.Sprint("vpc-", i))
+	}
+	if len(c.receipts) != mostReceipts {
+		t.Errorf("%d receipts", len(c.receipts))
 	}
 }

@@ -35,6 +35,7 @@ func newProcess(t testing.TB) *process {
 
 func newSilentProcess(t testing.TB) *process {
 	p := &process{t: t, log: NewLog()}
+	p.log.limits.pause = 0
 	p.tap = NewTap(p.log, Levels{}, &p.passed)
 	return p
 }

@@ -11,6 +11,9 @@ const (
 	longestTail = 32 << 10
 )
 
+// busyWrite is a part of a pipe's size. After as much as this, a pause might keep the provider waiting.
+const busyWrite = 16 << 10
+
 // Tap is a provider's standard error. It gives the lines to a Log, and passes on all but
 // those that the provider wrote only for receipts, which may hold secrets.
 type Tap struct {
@@ -36,6 +39,9 @@ func (t *Tap) Write(data []byte) (int, error) {
 		if piece[len(piece)-1] == '\n' {
 			t.endLine()
 		}
+	}
+	if len(data) < busyWrite {
+		t.log.pause()
 	}
 	return len(data), nil
 }

@@ -91,7 +91,7 @@ func FuzzLog(f *testing.F) {
 				t.Errorf("receipt: %+v", r)
 			}
 			for _, value := range slices.Concat(r.Chosen, r.Issued) {
-				if value == "" || len(value) > 512 || strings.ContainsAny(value, " \n?*\"") || strings.Contains(value, "covert") {
+				if value == "" || len(value) > LongestValue || strings.ContainsAny(value, " \n?*\"") || strings.Contains(value, "covert") {
 					t.Errorf("value: %q", value)
 				}
 			}

@@ -18,6 +18,10 @@ type listingReader struct {
 	failed bool
 }
 
+func (*listingReader) wants(string) bool { return true }
+
+func (*listingReader) eager() bool { return false }
+
 func (r *listingReader) sent(e *entry) {
 	if len(r.owed) >= mostOwed {
 		r.failed = true
