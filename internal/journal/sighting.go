@@ -8,6 +8,7 @@ const (
 	ByIdentity Lookup = "identity"
 	Declared   Lookup = "declared"
 	Learned    Lookup = "learned"
+	SameName   Lookup = "data"
 	Listing    Lookup = "listing"
 	Guessed    Lookup = "guessed"
 )
@@ -27,6 +28,8 @@ type Sighting struct {
 	Lookup Lookup `json:"lookup"`
 	// Key is the import ID, or the identity as JSON, that was looked up.
 	Key string `json:"key,omitempty"`
+	// Scope is where the provider was to put the object, such as its subscription.
+	Scope map[string]string `json:"scope,omitempty"`
 	// Presence is Absent for a listing that was whole.
 	Presence Presence `json:"presence"`
 	// Listed holds the first 8 bytes of the SHA-256 of each listed identity, sorted.

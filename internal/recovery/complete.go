@@ -13,6 +13,7 @@ import (
 // complete reads an imported object as the end of its create would have: starting from the planned
 // values. The provider corrects each that it can really see, and the others stay as planned.
 func (f *Finder) complete(ctx context.Context, found Object, planned cty.Value) Object {
+	planned = f.withoutLaterSteps(planned)
 	// The second is for a read that cannot do without something that only the import sets.
 	for _, overrule := range []bool{true, false} {
 		prior := found
@@ -26,6 +27,18 @@ func (f *Finder) complete(ctx context.Context, found Object, planned cty.Value) 
 		}
 	}
 	return found
+}
+
+// withoutLaterSteps unsets the arguments that stand for a later step of the create, which no
+// read shows. The plan then has an update, in which the provider takes that step.
+func (f *Finder) withoutLaterSteps(planned cty.Value) cty.Value {
+	values := planned.AsValueMap()
+	for _, name := range f.rule().LeftToUpdate {
+		if value, has := values[name]; has && !isZero(value) {
+			values[name] = cty.NullVal(value.Type())
+		}
+	}
+	return cty.ObjectVal(values)
 }
 
 // overlay lays planned values over those that an import left unset.
@@ -61,7 +74,7 @@ func (o overlay) attribute(described *schema.Attribute, found, planned cty.Value
 		return o.nested(described.Nested.Element(), found, planned)
 	case planned.IsNull() && (described.Computed || isZero(found)):
 		return found
-	case isUnset(found):
+	case isUnset(found), o.isLongForm(planned, found):
 		return planned
 	case kind == cty.String && found.AsString() != "" && strings.Contains(o.id, found.AsString()):
 		return found
@@ -69,6 +82,14 @@ func (o overlay) attribute(described *schema.Attribute, found, planned cty.Value
 		return planned
 	}
 	return found
+}
+
+// isLongForm reports whether an importer took only the last name from a path that the plan gave whole, such as a parent's.
+func (o overlay) isLongForm(planned, found cty.Value) bool {
+	if found.Type() != cty.String || planned.IsNull() {
+		return false
+	}
+	return strings.HasSuffix(planned.AsString(), "/"+found.AsString()) && strings.Contains(o.id, planned.AsString()+"/")
 }
 
 func (o overlay) nested(block *schema.Block, found, planned cty.Value) cty.Value {

@@ -22,12 +22,10 @@ func (f *Finder) fetch(ctx context.Context, q query) (Object, journal.Presence) 
 	switch {
 	case q.lookup == journal.ByIdentity, q.lookup == journal.Listing:
 		request.Identity = q.value
+	case q.lookup == journal.SameName:
+		return f.fetchBySameName(ctx, q)
 	case q.id == "":
-		var presence journal.Presence
-		if request.ID, presence = f.idFromData(ctx, q); presence != journal.Present {
-			return Object{}, presence
-		}
-		fallthrough
+		return f.fetchByData(ctx, q)
 	default:
 		request.ID = f.scoped(request.ID, q.planned)
 	}
@@ -35,29 +33,30 @@ func (f *Finder) fetch(ctx context.Context, q query) (Object, journal.Presence) 
 }
 
 func (f *Finder) scoped(id string, planned cty.Value) string {
-	if scope := f.Settings.scope(f.Address.Config.Provider.Type); scope != nil {
-		if full, applies := evaluateAs(scope, cty.String, map[string]cty.Value{"id": cty.StringVal(id), "self": planned}); applies {
-			return full.AsString()
-		}
+	if full, applies := evaluateAs(f.scopeRule().ID, cty.String, map[string]cty.Value{"id": cty.StringVal(id), "self": planned}); applies {
+		return full.AsString()
 	}
 	return id
 }
 
-func (f *Finder) idFromData(ctx context.Context, q query) (string, journal.Presence) {
+func (f *Finder) fetchByData(ctx context.Context, q query) (Object, journal.Presence) {
 	r := f.rule()
 	data, said, lost := f.Lookups(ctx).ReadData(ctx, provider.DataRequest{Type: r.Data, Config: q.value, Meta: f.Meta})
 	if lost != nil || said.HasErrors() {
-		return "", failure(said, lost)
+		return Object{}, failure(said, lost)
 	}
-	id, problems := evaluate(r.ID, map[string]cty.Value{"self": q.planned, "data": data})
+	id, problems := evaluate(r.ID, map[string]cty.Value{"self": q.planned, "scope": q.where.value(), "data": data})
+	if ids, isList := listOfIDs(id); isList && !problems.HasErrors() {
+		return f.fetchAmong(ctx, ids, q.planned)
+	}
 	id, err := convert.Convert(id, cty.String)
 	switch {
 	case problems.HasErrors() || err != nil || !id.IsKnown():
-		return "", journal.Unseen
+		return Object{}, journal.Unseen
 	case id.IsNull() || id.AsString() == "":
-		return "", journal.Absent
+		return Object{}, journal.Absent
 	}
-	return id.AsString(), journal.Present
+	return f.importAndRead(ctx, provider.ImportRequest{Type: f.Type, ID: f.scoped(id.AsString(), q.planned)})
 }
 
 func (f *Finder) importAndRead(ctx context.Context, request provider.ImportRequest) (Object, journal.Presence) {
@@ -69,11 +68,16 @@ func (f *Finder) importAndRead(ctx context.Context, request provider.ImportReque
 	if len(stubs) != 1 {
 		return Object{}, journal.Unseen
 	}
-	return f.read(ctx, Object{Object: stubs[0].Object, ImportID: request.ID})
+	return f.readOnceMade(ctx, Object{Object: stubs[0].Object, ImportID: request.ID})
 }
 
 func (f *Finder) read(ctx context.Context, object Object) (Object, journal.Presence) {
-	now, said, lost := f.Lookups(ctx).Read(ctx, provider.ReadRequest{Type: f.Type, Prior: object.Object, Meta: f.Meta})
+	return f.readWith(ctx, object, provider.ReadRequest{})
+}
+
+func (f *Finder) readWith(ctx context.Context, object Object, request provider.ReadRequest) (Object, journal.Presence) {
+	request.Type, request.Prior, request.Meta = f.Type, object.Object, f.Meta
+	now, said, lost := f.Lookups(ctx).Read(ctx, request)
 	switch {
 	case lost != nil || said.HasErrors():
 		// A read says "gone" with a null. Its "not found" may be about a part of the object.
@@ -117,7 +121,10 @@ func (f *Finder) fetchMadeUp(ctx context.Context, q query) journal.Presence {
 
 // consult evaluates an expression of the type's rule about an object. It reads the rule's data source if that is mentioned.
 func (f *Finder) consult(ctx context.Context, expr hcl.Expression, want cty.Type, planned cty.Value, found Object) (cty.Value, bool) {
-	variables := map[string]cty.Value{"self": planned, "found": found.Value}
+	variables := map[string]cty.Value{"self": planned, "found": found.Value, "provisioning": found.provisioningValue()}
+	if mentions(expr, "scope") || mentions(expr, "data") && mentions(f.rule().Arguments, "scope") {
+		variables["scope"] = f.scopeOf(ctx, planned).value()
+	}
 	if mentions(expr, "data") {
 		// An expression may have its answer without the data, or allow for a failure with try.
 		variables["data"] = cty.NullVal(cty.DynamicPseudoType)

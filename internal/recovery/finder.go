@@ -40,6 +40,8 @@ type Object struct {
 	provider.Object
 	// ImportID imports it, if that is known. Otherwise its identity does.
 	ImportID string
+	// provisioning is an Azure resource's state, if it was asked for and shown.
+	provisioning string
 }
 
 func (f *Finder) schema() *schema.Resource { return f.Schemas.Resource(addr.Managed, f.Type) }
@@ -53,7 +55,7 @@ func (f *Finder) Find(ctx context.Context, planned cty.Value, stored func() *sta
 	ctx, cancel := context.WithTimeout(ctx, lookupLimit)
 	defer cancel()
 	planned = cty.UnknownAsNull(planned)
-	for _, q := range f.queries(planned) {
+	for _, q := range f.queries(planned, f.scopeOf(ctx, planned)) {
 		if object, exists := f.namesake(ctx, q); exists {
 			if holder, _ := f.owners(stored()).of(markersOf(object.Object)); holder != "" {
 				return nil, holder

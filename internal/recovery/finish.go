@@ -25,6 +25,7 @@ func (f *Finder) Inspect(ctx context.Context, doubt Doubt, finding Finding) Find
 	ctx, cancel := context.WithTimeout(ctx, lookupLimit)
 	defer cancel()
 	finding.HoldsData = f.holdsData()
+	finding.Object = f.withProvisioning(ctx, finding.Object)
 	finding.Readiness, finding.Flaw = f.readiness(ctx, doubt.Value, finding.Object)
 	finding.Flawed = false
 	if !finding.Update && finding.Readiness != Broken {

@@ -5,12 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"belay/internal/journal"
+	"belay/internal/provider"
 )
 
 var lookupNames = map[journal.Lookup]string{
 	journal.ByIdentity: "by its identity", journal.Declared: "by the rule for its type", journal.Listing: "by listing its type",
 	journal.Learned: "by the argument that is the ID of its type's other objects", journal.Guessed: "by its name",
+	journal.SameName: "by its type's data source",
 }
 
 // inquiry is what one lookup shows of one doubt.
@@ -47,10 +51,14 @@ func (i *inquiry) conclusive() bool { return i.whole || len(i.suspects) > 0 }
 // inquire follows the doubt's receipts, and repeats its sighting. If those show nothing,
 // other lookups may still prove the object absent, or name a candidate.
 func (t *trial) inquire(ctx context.Context, doubt Doubt) *inquiry {
-	ctx, cancel := context.WithTimeout(ctx, lookupLimit)
+	ctx, cancel := context.WithTimeout(ctx, t.importLimit(doubt))
 	defer cancel()
 	planned, chosen := t.withChosenName(doubt)
-	queries := t.queries(planned)
+	where := t.scopeOf(ctx, planned)
+	if name, was := where.left(doubt); name != "" {
+		return elsewhere(doubt, name, was)
+	}
+	queries := t.queries(planned, where)
 	if len(queries) == 0 || !queries[0].exact() {
 		if followed := t.byReceipt(ctx, doubt); followed.conclusive() {
 			return followed
@@ -62,6 +70,9 @@ func (t *trial) inquire(ctx context.Context, doubt Doubt) *inquiry {
 	}
 	best := newInquiry(doubt)
 	best.finding.note("There is no way to look for a %s without its ID.", t.Type)
+	if len(queries) == 0 {
+		best.finding.Advice = t.advice(ctx, planned, Object{Object: provider.Object{Value: cty.NullVal(planned.Type())}})
+	}
 	for i, q := range queries {
 		next := newInquiry(doubt)
 		if sighted(q) {
@@ -99,7 +110,7 @@ func (t *trial) byKey(ctx context.Context, i *inquiry, q query) {
 	words := map[journal.Presence]string{journal.Absent: "found nothing", journal.Present: "found an object", journal.Unseen: "gave no answer"}
 	i.finding.note("Looking it up %s %s before the create, and %s now.", lookupNames[q.lookup], words[i.before], words[now])
 	if now == journal.Absent {
-		i.whole = q.exact() || q.lookup == journal.Learned && t.confirmed(ctx, q)
+		i.whole = q.exact() || q.lookup == journal.Learned && t.confirmed(ctx, q) || q.lookup == journal.SameName && t.sameNameConfirmed(ctx)
 		if !i.whole {
 			i.finding.note("That does not prove that nothing was made: the object may have another ID.")
 		}
@@ -107,7 +118,7 @@ func (t *trial) byKey(ctx context.Context, i *inquiry, q query) {
 	if now != journal.Present {
 		return
 	}
-	if q.lookup != journal.ByIdentity && q.lookup != journal.Declared && !t.rejectsMadeUp(ctx, q) {
+	if (q.lookup == journal.Learned || q.lookup == journal.Guessed) && !t.rejectsMadeUp(ctx, q) {
 		i.finding.note("That shows nothing, because a made-up ID is not reported missing either.")
 		return
 	}

@@ -17,6 +17,7 @@ import (
 type query struct {
 	lookup  journal.Lookup
 	planned cty.Value
+	where   scope
 	// id is an import ID, before the provider's scope is added to it.
 	id string
 	// value is an identity, or the arguments of a listing or of a data source.
@@ -46,8 +47,8 @@ func asJSON(value cty.Value) string {
 // nameLike lists the arguments worth trying as an import ID, likeliest first.
 var nameLike = []string{"name", "bucket", "identifier", "key_name", "alias", "username", "path", "key"}
 
-func (f *Finder) choose(planned cty.Value) (query, bool) {
-	if all := f.queries(planned); len(all) > 0 {
+func (f *Finder) choose(planned cty.Value, where scope) (query, bool) {
+	if all := f.queries(planned, where); len(all) > 0 {
 		return all[0], true
 	}
 	return query{}, false
@@ -55,19 +56,19 @@ func (f *Finder) choose(planned cty.Value) (query, bool) {
 
 // queries lists the lookups that apply to a planned object, best first. A rule
 // that the user wrote goes ahead of all others.
-func (f *Finder) queries(planned cty.Value) []query {
+func (f *Finder) queries(planned cty.Value, where scope) []query {
 	var all []query
 	add := func(lookup journal.Lookup, id string, value cty.Value) {
 		if id != "" || value.Type() != cty.NilType {
-			all = append(all, query{lookup: lookup, planned: planned, id: id, value: value})
+			all = append(all, query{lookup: lookup, planned: planned, where: where, id: id, value: value})
 		}
 	}
-	identity, r := f.identityOf(planned), f.rule()
+	identity, r := f.identityOf(f.withAzureParts(planned, where)), f.rule()
 	partial := f.lacksPart(identity)
 	if !partial {
 		add(journal.ByIdentity, "", identity)
 	}
-	self := map[string]cty.Value{"self": planned}
+	self := map[string]cty.Value{"self": planned, "scope": where.value()}
 	if r.Data != "" && mentions(r.ID, "data") {
 		add(journal.Declared, "", f.dataArguments(self))
 	} else if id, applies := evaluateAs(r.ID, cty.String, self); applies {
@@ -78,6 +79,9 @@ func (f *Finder) queries(planned cty.Value) []query {
 	}
 	if argument := f.lesson.argument(); argument != "" {
 		add(journal.Learned, text(planned, argument), cty.NilVal)
+	}
+	if !given(r.ID) && !r.Overwrites {
+		add(journal.SameName, "", f.sameNameArguments(planned))
 	}
 	add(journal.Listing, "", f.listArguments(planned))
 	if partial {
@@ -132,7 +136,7 @@ func fillBlock(block *schema.Block, from cty.Value, take func(name string) bool)
 
 func (f *Finder) identityOf(planned cty.Value) cty.Value {
 	identity := f.schema().Identity
-	if identity == nil {
+	if identity == nil || f.rule().IgnoreIdentity {
 		return cty.NilVal
 	}
 	return fillBlock(identity.Block, planned, func(string) bool { return true })
@@ -145,7 +149,9 @@ func (f *Finder) lacksPart(identity cty.Value) bool {
 	}
 	for name, value := range identity.AsValueMap() {
 		described := f.schema().Block.Attributes[name]
-		if value.IsNull() && described != nil && described.Computed && !slices.Contains(scopeLike, name) && !slices.Contains(accountLike, name) {
+		// Google's creates have a default location, which its importers leave empty.
+		defaulted := name != "location" && (slices.Contains(scopeLike, name) || slices.Contains(accountLike, name))
+		if value.IsNull() && described != nil && described.Computed && !defaulted {
 			return true
 		}
 	}

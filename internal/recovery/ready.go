@@ -28,6 +28,9 @@ var (
 func (f *Finder) readiness(ctx context.Context, planned cty.Value, found Object) (Readiness, string) {
 	r := f.rule()
 	name, status := f.status(found.Value)
+	if found.provisioning != "" {
+		name, status = "provisioning state", found.provisioning
+	}
 	stands := "it is not ready"
 	if status != "" {
 		stands = "its " + name + " is " + status
@@ -83,6 +86,14 @@ func (f *Finder) timeout(doubt Doubt) time.Duration {
 	// One that cannot be read is zero, and the provider has refused it anyway.
 	configured, _ := time.ParseDuration(text(timeouts, string(doubt.Operation)))
 	return cmp.Or(configured, f.rule().timeout, defaultTimeout)
+}
+
+// importLimit bounds the lookups of one doubt. An importer that waits for its object gets as long as the create had.
+func (f *Finder) importLimit(doubt Doubt) time.Duration {
+	if f.rule().ImportWaits {
+		return lookupLimit + f.timeout(doubt)
+	}
+	return lookupLimit
 }
 
 // AskedWait names the argument by which a planned object asks its provider to wait

@@ -123,11 +123,12 @@ func (f *Finder) followLeads(ctx context.Context, doubt Doubt) (Object, Proof) {
 	unknown := f.unknownIdentifiers(doubt.Value)
 	own := slices.DeleteFunc(slices.Clone(unknown), func(name string) bool { return !f.namesItself(name) })
 	tried := map[string]bool{}
-	for _, q := range f.queries(doubt.Value) {
+	where := f.scopeOf(ctx, doubt.Value)
+	for _, q := range f.queries(doubt.Value, where) {
 		tried[q.key()] = true
 	}
 	for _, one := range doubt.leads() {
-		queries := slices.DeleteFunc(f.queries(with(doubt.Value, one.value, own...)), func(q query) bool { return !q.exact() })
+		queries := slices.DeleteFunc(f.queries(with(doubt.Value, one.value, own...), where), func(q query) bool { return !q.exact() })
 		for _, q := range append(queries, query{lookup: journal.Guessed, planned: doubt.Value, id: one.value}) {
 			if tried[q.key()] {
 				continue

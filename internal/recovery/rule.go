@@ -49,6 +49,12 @@ type rule struct {
 	HoldsData *bool `hcl:"holds_data,optional"`
 	// TaggedAtOnce says that the request which makes the object carries all of its tags.
 	TaggedAtOnce bool `hcl:"tagged_at_once,optional"`
+	// IgnoreIdentity says that a lookup by the identity that the plan fills does not work.
+	IgnoreIdentity bool `hcl:"ignore_identity,optional"`
+	// ImportWaits says that the type's importer waits until the object is ready.
+	ImportWaits bool `hcl:"import_waits,optional"`
+	// LeftToUpdate names arguments that stand for a later step of the create, which an update takes too.
+	LeftToUpdate []string `hcl:"left_to_update,optional"`
 	// IDForm describes the import ID to a person.
 	IDForm string    `hcl:"id_form,optional"`
 	Range  hcl.Range `hcl:",def_range"`
@@ -93,6 +99,8 @@ func (r *rule) over(stock *rule) *rule {
 		merged.own = false
 	}
 	merged.timeout, merged.HoldsData, merged.IDForm = cmp.Or(r.timeout, stock.timeout), cmp.Or(r.HoldsData, stock.HoldsData), cmp.Or(r.IDForm, stock.IDForm)
+	merged.IgnoreIdentity = r.IgnoreIdentity || stock.IgnoreIdentity
+	merged.ImportWaits, merged.LeftToUpdate = r.ImportWaits || stock.ImportWaits, slices.Concat(r.LeftToUpdate, stock.LeftToUpdate)
 	return &merged
 }
 
@@ -134,12 +142,12 @@ func evaluateAs(expr hcl.Expression, want cty.Type, variables map[string]cty.Val
 }
 
 func (r *rule) checkNames() diag.List {
-	diags := slices.Concat(checkNames(r.ID, "self", "data"), checkNames(r.Arguments, "self", "found"), checkNames(r.List, "self"))
+	diags := slices.Concat(checkNames(r.ID, "self", "scope", "data"), checkNames(r.Arguments, "self", "scope", "found"), checkNames(r.List, "self"))
 	for _, expr := range r.aboutFound() {
-		diags.Add(checkNames(expr, "self", "found", "data")...)
+		diags.Add(checkNames(expr, "self", "scope", "found", "data", "provisioning")...)
 	}
 	expressions := append(r.aboutFound(), r.ID, r.List)
-	saysMore := r.Overwrites || r.TaggedAtOnce || r.HoldsData != nil || r.Timeout != nil || r.IDForm != ""
+	saysMore := r.Overwrites || r.TaggedAtOnce || r.HoldsData != nil || r.Timeout != nil || r.IDForm != "" || r.IgnoreIdentity || r.ImportWaits || len(r.LeftToUpdate) > 0
 	switch {
 	case !slices.ContainsFunc(expressions, given) && !saysMore:
 		diags.Add(diag.Errorf(&r.Range, "Empty lookup rule", "The rule for %s says nothing.", r.Type).WithFix("Give it the import ID, as in:\n  id = self.name"))
@@ -193,11 +201,16 @@ func (r *rule) check(provider *schema.Provider) diag.List {
 		}
 		blocks["data"] = source.Block
 	}
-	variables := map[string]cty.Value{}
+	variables := map[string]cty.Value{"scope": cty.UnknownVal(cty.Map(cty.String)), "provisioning": cty.UnknownVal(cty.String)}
 	for name, block := range blocks {
 		variables[name] = cty.UnknownVal(block.ImpliedType())
 	}
 	var diags diag.List
+	for _, name := range r.LeftToUpdate {
+		if resource.Block.Attributes[name] == nil {
+			diags.Add(diag.Errorf(&r.Range, "Invalid lookup rule", "%s has no argument %q to leave to an update.", r.Type, name))
+		}
+	}
 	for _, expr := range append(r.aboutFound(), r.ID, r.Arguments, r.List) {
 		var more diag.List
 		for _, traversal := range expr.Variables() {
@@ -211,7 +224,8 @@ func (r *rule) check(provider *schema.Provider) diag.List {
 		}
 		diags.Add(more...)
 	}
-	if id, _ := evaluate(r.ID, variables); !diags.HasErrors() && given(r.ID) && id.Type() != cty.DynamicPseudoType && !id.Type().IsPrimitiveType() {
+	mayList := mentions(r.ID, "data") && given(r.Foreign)
+	if id, _ := evaluate(r.ID, variables); !diags.HasErrors() && given(r.ID) && !mayList && id.Type() != cty.DynamicPseudoType && !id.Type().IsPrimitiveType() {
 		diags.Add(diag.Errorf(r.ID.Range().Ptr(), "Invalid lookup rule", "An import ID is a string, and this is %s.", id.Type().FriendlyName()))
 	}
 	return diags

@@ -24,7 +24,11 @@ func TestEveryBuiltInRuleHasACut(t *testing.T) {
 		typeName, _, _ := strings.Cut(block, `"`)
 		cut[typeName] = true
 	}
-	for _, read := range builtIn {
+	for provider, read := range builtIn {
+		if provider == "azurerm" || provider == "google" {
+			// These meet their providers in clouds_lab_test.go.
+			continue
+		}
 		for typeName := range read().rules {
 			if !cut[typeName] {
 				t.Errorf("no test cuts a create of %s", typeName)
@@ -38,6 +42,8 @@ func TestBadRules(t *testing.T) {
 		"lookup \"a\" {\nalso = [\"b\"]\nid = self.name\n}\nlookup \"b\" { id = self.name }": "Duplicate lookup rule",
 		"lookup \"a\" { foreign = other.name }":                                              "Invalid reference in a lookup rule",
 		"lookup \"a\" {\ndata = \"b\"\nforeign = data.ids == []\n}":                          "Incomplete lookup rule",
+		"scope \"a\" { data = \"b\" }":                                                       "Incomplete scope",
+		"scope \"a\" {\ndata = \"b\"\nparts = { c = found.c }\n}":                            "Invalid reference in a lookup rule",
 	} {
 		settings := Defaults()
 		if errs := settings.read([]byte(text), FileName).Errors(); len(errs) != 1 || errs[0].Summary != want {

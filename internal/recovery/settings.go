@@ -43,9 +43,10 @@ type Settings struct {
 
 // ruleBook is the rules of one file.
 type ruleBook struct {
-	rules  map[string]*rule
-	scopes map[string]hcl.Expression
-	swept  []string
+	rules    map[string]*rule
+	patterns map[string]*rule
+	scopes   map[string]*scopeRule
+	swept    []string
 }
 
 // Defaults returns the settings that hold with no belay.hcl.
@@ -105,18 +106,20 @@ var noRule = &rule{}
 
 // rule is never nil.
 func (s *Settings) rule(provider, typeName string) *rule {
-	own, stock := s.own.rules[typeName], cmp.Or(builtInFor(provider).rules[typeName], noRule)
+	own, stock := s.own.rule(typeName), cmp.Or(builtInFor(provider).rule(typeName), noRule)
 	if own == nil {
 		return stock
 	}
 	return own.over(stock)
 }
 
-func (s *Settings) scope(provider string) hcl.Expression {
+// scope is never nil.
+func (s *Settings) scope(provider string) *scopeRule {
+	stock := cmp.Or(builtInFor(provider).scopes[strings.TrimSuffix(provider, "-beta")], noScope)
 	if own := s.own.scopes[provider]; own != nil {
-		return own
+		return own.over(stock)
 	}
-	return builtInFor(provider).scopes[strings.TrimSuffix(provider, "-beta")]
+	return stock
 }
 
 func (s *Settings) swept(provider, typeName string) bool {
@@ -131,10 +134,7 @@ type settingsFile struct {
 	Stateless       []string       `hcl:"stateless,optional"`
 	Swept           []string       `hcl:"swept,optional"`
 	Lookups         []*rule        `hcl:"lookup,block"`
-	Scopes          []struct {
-		Provider string         `hcl:"provider,label"`
-		ID       hcl.Expression `hcl:"id"`
-	} `hcl:"scope,block"`
+	Scopes          []*scopeRule   `hcl:"scope,block"`
 }
 
 func (s *Settings) read(text []byte, name string) diag.List {
@@ -151,21 +151,25 @@ func (s *Settings) read(text []byte, name string) diag.List {
 	diags.Add(readDuration(file.Settling, &s.Settling)...)
 	diags.Add(readDuration(file.Sighting, &s.Sighting)...)
 	s.AdoptLookalikes, s.stateless = file.AdoptLookalikes, file.Stateless
-	s.own = ruleBook{rules: map[string]*rule{}, scopes: map[string]hcl.Expression{}, swept: file.Swept}
+	s.own = ruleBook{rules: map[string]*rule{}, patterns: map[string]*rule{}, scopes: map[string]*scopeRule{}, swept: file.Swept}
 	for _, r := range file.Lookups {
 		diags.Add(readDuration(r.Timeout, &r.timeout)...)
 		for _, typeName := range append([]string{r.Type}, r.Also...) {
-			if earlier := s.own.rules[typeName]; earlier != nil {
+			book := s.own.rules
+			if isPattern(typeName) {
+				book = s.own.patterns
+			}
+			if earlier := book[typeName]; earlier != nil {
 				diags.Add(diag.Errorf(&r.Range, "Duplicate lookup rule", "%s has a rule at %s.", typeName, earlier.Range).WithFix("Keep one of them."))
 			}
 			one := *r
-			one.Type, one.own, s.own.rules[typeName] = typeName, name == FileName, &one
+			one.Type, one.own, book[typeName] = typeName, name == FileName, &one
 		}
 		diags.Add(r.checkNames()...)
 	}
 	for _, scope := range file.Scopes {
-		s.own.scopes[scope.Provider] = scope.ID
-		diags.Add(checkNames(scope.ID, "self", "id")...)
+		s.own.scopes[scope.Provider] = scope
+		diags.Add(scope.checkNames()...)
 	}
 	return diags
 }

@@ -26,11 +26,13 @@ type sightings struct {
 // Sight asks whether the object that is about to be created exists already. It
 // makes at most one lookup, and never fails: it returns nil if it has no way to ask.
 func (f *Finder) Sight(ctx context.Context, planned cty.Value) *journal.Sighting {
-	q, possible := f.choose(cty.UnknownAsNull(planned))
+	planned = cty.UnknownAsNull(planned)
+	where := f.scopeInBudget(ctx, planned)
+	q, possible := f.choose(planned, where)
 	if !possible {
 		return nil
 	}
-	sighting := &journal.Sighting{Lookup: q.lookup, Key: q.key(), Presence: journal.Unseen}
+	sighting := &journal.Sighting{Lookup: q.lookup, Key: q.key(), Scope: where, Presence: journal.Unseen}
 	if q.lookup == journal.Listing {
 		if listed := f.sharedListing(ctx, q); listed.whole {
 			sighting.Presence, sighting.Listed = journal.Absent, listed.digest

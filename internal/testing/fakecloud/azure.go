@@ -137,8 +137,10 @@ func (c *Cloud) azureSpecial(r request) (reply, bool) {
 	switch {
 	case last == "roledefinitions":
 		return ok(Object{"value": []Object{readerRole}}), true
-	case kindName(r.path) == "roledefinitions":
+	case last == readerRole["name"]:
 		return ok(readerRole), true
+	case kindName(r.path) == "roledefinitions":
+		return ok(Object{"id": r.path, "properties": Object{"roleName": "Another"}}), true
 	case last == "roleassignments" || last == "resourcegroups":
 		return ok(Object{"value": c.list(r.path+"/*", nil)}), true
 	case kindName(r.path) == "accesspolicies":
@@ -152,7 +154,7 @@ func (c *Cloud) azureSpecial(r request) (reply, bool) {
 	case r.Method == http.MethodGet && kindName(owner) == "providers":
 		subscription := strings.Join(strings.Split(r.path, "/")[:3], "/")
 		return ok(Object{"value": c.list(subscription+"/resourceGroups/*/providers/*/"+last+"/*", nil)}), true
-	case last == "listkeys" && c.working(owner) != nil:
+	case last == "listkeys" && c.working(owner) != nil, last == "default" && c.working(parentOf(r.path)) != nil && kindName(parentOf(r.path)) == "storageaccounts":
 		return azureError(http.StatusConflict, "StorageAccountIsNotProvisioned", "The account is not provisioned yet."), true
 	case last == "instanceview" && c.working(owner) != nil:
 		return ok(parse(`{"statuses": [{"code": "ProvisioningState/creating"}, {"code": "PowerState/starting"}]}`)), true

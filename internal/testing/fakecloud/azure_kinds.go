@@ -41,11 +41,9 @@ var azureKinds = map[string]azureKind{
 	"virtualnetworks":       {begun: `{"properties": {"resourceGuid": "{guid}"}}`},
 	"subnets":               {},
 	"networksecuritygroups": {},
-	"securityrules":         {},
 	"routetables":           {},
-	"routes":                {},
 	"ddosprotectionplans":   {},
-	"natgateways":           {},
+	"loadbalancers":         {},
 	"publicipaddresses":     {pace: slow, finished: `{"properties": {"ipAddress": "192.0.2.1"}}`},
 	"networkinterfaces":     {adjust: addressInterface},
 	"applicationgateways":   {pace: slow},
@@ -56,7 +54,6 @@ var azureKinds = map[string]azureKind{
 
 	"disks":              {status: http.StatusAccepted},
 	"diskencryptionsets": {status: http.StatusAccepted, begun: `{"identity": {"principalId": "{guid}", "tenantId": "{tenant}"}}`},
-	"availabilitysets":   {pace: atOnce, status: http.StatusOK},
 	"virtualmachines":    {pace: slow, adjust: trimMachine, begun: `{"properties": {"vmId": "{guid}"}}`},
 	"extensions":         {pace: slow},
 	"managedclusters": {pace: slow, begun: `{
@@ -66,7 +63,7 @@ var azureKinds = map[string]azureKind{
 
 	"vaults":        {status: http.StatusOK, begun: `{"properties": {"vaultUri": "https://{name}.vault.{domain}/"}}`},
 	"deletedvaults": {},
-	"storageaccounts": {pace: slow, status: http.StatusAccepted, finished: `{"properties": {"primaryEndpoints": {
+	"storageaccounts": {pace: slow, status: http.StatusAccepted, begun: `{"properties": {"primaryEndpoints": {
 	  "blob": "https://{name}.blob.core.{domain}/", "queue": "https://{name}.queue.core.{domain}/",
 	  "table": "https://{name}.table.core.{domain}/", "file": "https://{name}.file.core.{domain}/"}}}`},
 }

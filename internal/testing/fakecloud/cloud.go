@@ -24,7 +24,8 @@ type Cloud struct {
 	serial     int
 	cutter     cutter
 	// failing is a word: an operation on an object whose path has it ends in failure.
-	failing string
+	failing  string
+	pretence *pretence
 }
 
 // request is one call to an API.
@@ -85,9 +86,12 @@ func (c *Cloud) answer(r request) (answer reply, cut bool) {
 		return reply{}, true
 	}
 	begun := len(c.operations)
-	if service, isAzure := strings.CutSuffix(r.Host, "."+azureDomain); isAzure {
+	switch service, isAzure := strings.CutSuffix(r.Host, "."+azureDomain); {
+	case c.pretence != nil && service != "login":
+		answer = c.pretence.answer(r)
+	case isAzure:
 		answer = c.azure(service, r)
-	} else {
+	default:
 		answer = c.google(strings.TrimSuffix(r.Host, "."+googleDomain), r)
 	}
 	if testing.Verbose() {

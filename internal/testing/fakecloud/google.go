@@ -188,6 +188,9 @@ func (c *Cloud) connections(g googleCall) reply {
 		return ok(Object{"connections": c.list(g.at()+"/*", having("network", g.URL.Query().Get("network")))})
 	}
 	at := g.at() + "/" + path.Base(text(g.body, "network"))
+	if earlier := c.working(at); earlier != nil {
+		c.end(earlier)
+	}
 	return c.googleStatus(g, c.begin(at, true, func(bool) { c.put(at, merge(g.body, Object{"peering": "servicenetworking"})) }))
 }
 

@@ -108,8 +108,13 @@ type cutter struct {
 // readByPost matches the paths to which a POST changes nothing.
 var readByPost = regexp.MustCompile(`(?i)(/token|/list\w+|/sharedKeys|:getIamPolicy)$`)
 
+func (r request) reads() bool {
+	return r.Method == http.MethodGet || r.Method == http.MethodHead || readByPost.MatchString(r.path)
+}
+
 func (k *cutter) momentOf(r request) Moment {
-	if !k.armed || r.Method == http.MethodGet || r.Method == http.MethodHead || readByPost.MatchString(r.path) {
+	// Key Vault's client first sends each request with no token, to be told which one it needs.
+	if !k.armed || r.reads() || r.Header.Get("Authorization") == "" {
 		return ""
 	}
 	for _, moment := range []Moment{Before, After} {

@@ -1,0 +1,117 @@
+package recovery
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"belay/internal/addr"
+	"belay/internal/diag"
+	"belay/internal/provider"
+)
+
+// scopeRule is a scope block: what holds for all of a provider's types.
+type scopeRule struct {
+	Provider string `hcl:"provider,label"`
+	// ID rewrites each import ID.
+	ID hcl.Expression `hcl:"id,optional"`
+	// Data names a data source that takes no arguments, and gives the provider's own settings.
+	Data string `hcl:"data,optional"`
+	// Parts is an object of strings, from self and data, that says where a create puts its object.
+	Parts hcl.Expression `hcl:"parts,optional"`
+	// SameNameData says that a data source with a resource type's name reads that type's objects.
+	SameNameData bool      `hcl:"same_name_data,optional"`
+	Range        hcl.Range `hcl:",def_range"`
+}
+
+var noScope = &scopeRule{}
+
+func (r *scopeRule) checkNames() diag.List {
+	diags := slices.Concat(checkNames(r.ID, "self", "id"), checkNames(r.Parts, "self", "data"))
+	if (r.Data != "") != given(r.Parts) || !given(r.ID) && r.Data == "" && !r.SameNameData {
+		diags.Add(diag.Errorf(&r.Range, "Incomplete scope", "A scope needs id, same_name_data, or data and parts together."))
+	}
+	return diags
+}
+
+// over keeps what a built-in scope says, where a user's says nothing.
+func (r *scopeRule) over(stock *scopeRule) *scopeRule {
+	merged := *r
+	if !given(r.ID) {
+		merged.ID = stock.ID
+	}
+	if r.Data == "" {
+		merged.Data, merged.Parts = stock.Data, stock.Parts
+	}
+	merged.SameNameData = r.SameNameData || stock.SameNameData
+	return &merged
+}
+
+func (f *Finder) scopeRule() *scopeRule { return f.Settings.scope(f.Address.Config.Provider.Type) }
+
+// scope says where a create puts its object, such as in which subscription. It has only the parts that are
+// certain. A lookup that needs another does not apply, since one in the wrong place would prove that nothing was made.
+type scope map[string]string
+
+func (f *Finder) scopeOf(ctx context.Context, planned cty.Value) scope {
+	r := f.scopeRule()
+	if r.Data == "" {
+		return nil
+	}
+	source := f.Schemas.Resource(addr.Data, r.Data)
+	if source == nil {
+		return nil
+	}
+	data, said, lost := f.Lookups(ctx).ReadData(ctx, provider.DataRequest{Type: r.Data, Config: source.Block.EmptyValue(), Meta: f.Meta})
+	if lost != nil || said.HasErrors() {
+		return nil
+	}
+	parts, applies := evaluateAs(r.Parts, cty.DynamicPseudoType, map[string]cty.Value{"self": planned, "data": data})
+	if !applies || !parts.Type().IsObjectType() {
+		return nil
+	}
+	return stringsOf(parts)
+}
+
+// scopeInBudget is scopeOf for a sighting.
+func (f *Finder) scopeInBudget(ctx context.Context, planned cty.Value) scope {
+	if f.scopeRule().Data == "" {
+		return nil
+	}
+	var where scope
+	f.withinBudget(ctx, func(ctx context.Context) { where = f.scopeOf(ctx, planned) })
+	return where
+}
+
+// value is what rules see as scope.
+func (s scope) value() cty.Value {
+	parts := map[string]cty.Value{}
+	for name, part := range s {
+		parts[name] = cty.StringVal(part)
+	}
+	return cty.ObjectVal(parts)
+}
+
+// left names a part in which the scope is not the one that a doubt's create had, or returns "".
+// A provider takes its subscription or its region from the environment, which may differ from run to run.
+func (s scope) left(doubt Doubt) (name, was string) {
+	if doubt.Sighting == nil {
+		return "", ""
+	}
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(doubt.Sighting.Scope))) {
+		if was := doubt.Sighting.Scope[name]; s[name] != was {
+			return name, was
+		}
+	}
+	return "", ""
+}
+
+// elsewhere is the inquiry of a doubt whose lookups would look in the wrong place.
+func elsewhere(doubt Doubt, name, was string) *inquiry {
+	i := newInquiry(doubt)
+	i.finding.note("The create had the %s %q. The provider now has another, or could not say, so nothing was looked up. Set it as it was, and run again.", name, was)
+	return i
+}
