@@ -54,6 +54,7 @@ func parse() settings {
 	flag.IntVar(&s.options.Hostility.Lookalikes, "lookalikes", 1, "cut a create this many more times, each with a stranger's lookalike")
 	flag.BoolVar(&s.options.Hostility.Bot, "bot", true, "a bot tags new objects after the kill")
 	flag.IntVar(&s.choice.Instances, "instances", 0, "cut only this many instances of each resource block")
+	flag.BoolVar(&s.choice.Once, "once", false, "cut each call once at each moment: alone or with a lookalike, not both")
 	flag.IntVar(&s.choice.Sample, "sample", 0, "try only this many cuts")
 	flag.Uint64Var(&s.options.Seed, "seed", 1, "chooses the sample, the lookalikes and the weather")
 	flag.BoolVar(&s.sum, "sum", false, "sum up the files that -json wrote, and try nothing")

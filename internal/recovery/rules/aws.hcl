@@ -198,7 +198,8 @@ lookup "aws_s3_bucket_versioning" {
     "aws_s3_bucket_accelerate_configuration", "aws_s3_bucket_acl", "aws_s3_bucket_cors_configuration", "aws_s3_bucket_lifecycle_configuration",
     "aws_s3_bucket_logging", "aws_s3_bucket_ownership_controls", "aws_s3_bucket_policy", "aws_s3_bucket_public_access_block",
     "aws_s3_bucket_request_payment_configuration", "aws_s3_bucket_server_side_encryption_configuration", "aws_s3_bucket_website_configuration",
-    "aws_ec2_tag", "aws_iam_group_membership", "aws_iam_user_group_membership",
+    "aws_ec2_tag", "aws_iam_group_membership", "aws_iam_user_group_membership", "aws_iam_role_policy_attachment",
+    "aws_iam_user_policy_attachment", "aws_iam_group_policy_attachment", "aws_eks_access_policy_association",
   ]
   overwrites = true
 }

@@ -111,15 +111,26 @@ type Choice struct {
 	// Instances is the most instances of one resource block to cut.
 	Instances int
 	Sample    int
+	// Once keeps one cut of each call and moment, which is alone or has a lookalike by chance.
+	Once bool
 }
 
 func (c Choice) pick(all []Cut, random *rand.Rand) []Cut {
 	instances := map[string][]string{}
 	var cuts []Cut
+	rivals := 0
 	for _, cut := range all {
 		if !c.wants(cut) {
 			continue
 		}
+		if last := len(cuts) - 1; c.Once && last >= 0 && cuts[last].Place == cut.Place && cuts[last].Moment == cut.Moment {
+			rivals++
+			if random.IntN(rivals) == 0 {
+				cuts[last] = cut
+			}
+			continue
+		}
+		rivals = 1
 		block := addressParts.FindString(cut.Address)
 		if !slices.Contains(instances[block], cut.Address) && len(instances[block]) < cmp.Or(c.Instances, len(all)) {
 			instances[block] = append(instances[block], cut.Address)

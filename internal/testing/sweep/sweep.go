@@ -27,6 +27,9 @@ const (
 	settling = 3 * time.Second
 	lag      = 2500 * time.Millisecond
 
+	// sighting is the engine's sighting_time. It is long, so that a verdict does not depend on how busy the machine is.
+	sighting = 30 * time.Second
+
 	outputDelay = 300 * time.Millisecond
 )
 
@@ -158,7 +161,7 @@ func (s *Sweep) prepare(ctx context.Context) error {
 	}
 	settings := filepath.Join(s.template(), "belay.hcl")
 	if _, err := os.Stat(settings); errors.Is(err, fs.ErrNotExist) {
-		if err := os.WriteFile(settings, fmt.Appendf(nil, "settling_time = %q\n", settling), 0o600); err != nil {
+		if err := os.WriteFile(settings, fmt.Appendf(nil, "settling_time = %q\nsighting_time = %q\n", settling, sighting), 0o600); err != nil {
 			return err
 		}
 	}

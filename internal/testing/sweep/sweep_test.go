@@ -84,6 +84,9 @@ func TestCutsSurviveOrderAndChance(t *testing.T) {
 	if got := (Choice{Sample: 4}).pick(cuts, random); len(got) != 4 {
 		t.Errorf("the sample is %v", got)
 	}
+	if all := s.cuts(4, random); len(all) <= len(cuts) || len(Choice{Once: true}.pick(all, random)) != len(cuts) {
+		t.Errorf("once each, of %v, is not %d cuts", all, len(cuts))
+	}
 	siblings := []Cut{{Address: `a.b["x"]`}, {Address: `a.b["x"]`}, {Address: `a.b["y"]`}, {Address: "a.c"}}
 	if got := (Choice{Instances: 1}).pick(siblings, random); len(got) != 3 || got[2].Address != "a.c" {
 		t.Errorf("one instance of each block is %v", got)

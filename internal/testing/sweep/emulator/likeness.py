@@ -2,6 +2,7 @@
 import datetime, re
 
 from moto.ec2.models.launch_templates import LaunchTemplateBackend
+from moto.elbv2.models import FakeLoadBalancer
 from moto.iam.models import AWSManagedPolicy, IAMBackend
 from moto.moto_api._internal import mock_random
 from moto.rds.models import DBInstance, DBParameterGroup
@@ -71,5 +72,7 @@ def install():
     LaunchTemplateBackend.create_launch_template = create_launch_template
     IAMBackend._init_aws_policies = lambda backend: list(managed_policies(backend))
     after_init(FakeBucket, secure)
+    # In moto the first read does this, which would count as a change to a stranger's.
+    after_init(FakeLoadBalancer, FakeLoadBalancer.activate)
     # The provider imports a queue only by a URL of this form.
     Queue.url = lambda queue, _: f"https://sqs.{queue.region}.amazonaws.com/{queue.account_id}/{queue.name}"
