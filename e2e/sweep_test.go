@@ -89,6 +89,12 @@ func TestSweep(t *testing.T) {
 	)
 }
 
+// The command that a hold prints must work, though a route's id does not import it.
+func TestSweepSeesAHoldThrough(t *testing.T) {
+	t.Parallel()
+	wantVerdicts(t, startSweep(t, harness.Belay(t), "unsighted", sweep.Hostility{}), expectation{`^aws_route\.`, sweep.Lost, 0, []sweep.Verdict{sweep.Held}})
+}
+
 // An engine that has lost its records makes the network again, and the sweep must say so.
 func TestSweepCatchesAForgetfulEngine(t *testing.T) {
 	t.Parallel()

@@ -28,6 +28,9 @@ func (f *Finder) Named(ctx context.Context, doubt Doubt, id string, stored *stat
 		object, presence = f.importAndRead(ctx, provider.ImportRequest{Type: f.Type, ID: id})
 	}
 	if presence != journal.Present {
+		object, presence = f.candidate(ctx, doubt, id, stored)
+	}
+	if presence != journal.Present {
 		return Finding{}, refuse("The provider found no %s with that ID, or could not read it.", f.Type).WithFix("Give the ID as `belay import` takes it.").List()
 	}
 	if owner, certain := f.owners(stored).of(markersOf(object.Object)); certain {
@@ -47,6 +50,22 @@ func (f *Finder) Named(ctx context.Context, doubt Doubt, id string, stored *stat
 	return finding, diag.Warningf(nil, "The object is not as planned", "%s differs in %s from what the create of %s would have made, so the next apply %s it.",
 		addr.Quote(id), cmp.Or(replacing, contradicted), doubt.Addr, consequence).
 		WithFix("If it is the wrong object, take it out of the state before you apply:\n  belay state rm %s", diag.ShellQuote(doubt.Addr.Instance.String())).List()
+}
+
+// candidate finds the one object that a hold offers under an ID. An object that was found by its identity is offered by its id attribute,
+// which may not import it: a route's is a hash.
+func (f *Finder) candidate(ctx context.Context, doubt Doubt, id string, stored *state.State) (Object, journal.Presence) {
+	t := trial{Finder: f, owners: f.owners(stored), listings: map[string]listing{}, seen: map[string]sight{}}
+	var offered []Object
+	for _, s := range t.inquire(ctx, doubt).suspects {
+		if s.object.ID() == id {
+			offered = append(offered, s.object)
+		}
+	}
+	if len(offered) != 1 {
+		return Object{}, journal.Unseen
+	}
+	return offered[0], journal.Present
 }
 
 // Revisit settles a create that is known to have made an object, which the state lacks.

@@ -1,0 +1,2 @@
+settling_time = "0s"
+sighting_time = "1ns"
