@@ -19,9 +19,9 @@ type batch struct {
 
 // junction joins the batches of one link that have one provider and lateness.
 type junction struct {
-	provider   addr.ProviderConfig
-	late       bool
-	start, end graph.Node
+	provider     addr.ProviderConfig
+	late, yields bool
+	start, end   graph.Node
 }
 
 // junctions finds batches by the links that hold them.
@@ -33,7 +33,7 @@ func makeBatches(b graph.Builder, operations []*operation) []batch {
 	for _, op := range operations {
 		resource := op.change.Addr.Instance.Abs()
 		i := slices.IndexFunc(byResource[resource], func(other batch) bool {
-			return other.late == op.late && other.deposed() == op.deposed() &&
+			return other.late == op.late && other.yields == op.yields && other.deposed() == op.deposed() &&
 				other.change.Provider.Config == op.change.Provider.Config && slices.Equal(other.dependencies, op.dependencies)
 		})
 		if i < 0 {
@@ -52,10 +52,10 @@ func join(b graph.Builder, batches []batch) junctions {
 	for _, one := range batches {
 		source := one.change.Provider.Config
 		for _, l := range selection.LinksOf(one.change.Addr.Instance) {
-			i := slices.IndexFunc(joined[l], func(j junction) bool { return j.provider == source && j.late == one.late })
+			i := slices.IndexFunc(joined[l], func(j junction) bool { return j.provider == source && j.late == one.late && j.yields == one.yields })
 			if i < 0 {
 				i = len(joined[l])
-				joined[l] = append(joined[l], junction{source, one.late, b.Barrier(), b.Barrier()})
+				joined[l] = append(joined[l], junction{source, one.late, one.yields, b.Barrier(), b.Barrier()})
 			}
 			b.Connect(joined[l][i].start, one.start)
 			b.Connect(one.end, joined[l][i].end)
@@ -102,12 +102,12 @@ func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) []graph.
 				case !slices.ContainsFunc(deleted[l], func(removal junction) bool { return !removal.late }):
 					// Were the dependency deleted first, its create could not come before this.
 					// An object that an earlier run deposed serves nothing, so it may also go sooner.
-					connect(write.end, dependant.start, write.provider == own && !dependant.deposed())
+					connect(write.end, dependant.start, write.provider == own && !dependant.deposed() && !dependant.yields)
 				}
 			}
 		}
 	}
-	orderWritesAfterDeletes(b, writeBatches, deleted)
+	optional = append(optional, orderWritesAfterDeletes(b, writeBatches, deleted)...)
 	for _, read := range makeBatches(b, reads) {
 		for l := range read.links {
 			for _, removal := range deleted[l] {
@@ -123,19 +123,24 @@ func orderDeletes(b graph.Builder, writes, reads, deletes []*operation) []graph.
 }
 
 // orderWritesAfterDeletes puts each write after the deletes of what it depends on, and before those that are late.
-func orderWritesAfterDeletes(b graph.Builder, writeBatches []batch, deleted junctions) {
+// It returns the edges to deletes that yield.
+func orderWritesAfterDeletes(b graph.Builder, writeBatches []batch, deleted junctions) (optional []graph.Edge) {
 	for _, dependant := range writeBatches {
 		deletedLate := slices.ContainsFunc(deleted[selection.LinksOf(dependant.change.Addr.Instance)[1]], func(own junction) bool { return own.late })
 		for l := range dependant.links {
 			for _, removal := range deleted[l] {
-				if removal.late {
+				switch {
+				case removal.yields:
+					optional = append(optional, graph.Edge{Before: dependant.end, After: removal.start})
+				case removal.late:
 					b.Connect(dependant.end, removal.start)
-				} else if !deletedLate {
+				case !deletedLate:
 					b.Connect(removal.end, dependant.start)
 				}
 			}
 		}
 	}
+	return optional
 }
 
 func (op *operation) deposed() bool { return op.change.Addr.Deposed != "" }

@@ -38,6 +38,8 @@ type operation struct {
 	dependencies []addr.ConfigResource
 	// late marks a delete that follows the creates around it, not the reverse.
 	late bool
+	// yields marks a delete that is late only for the sake of an object that an earlier run deposed. It goes sooner to avoid a cycle.
+	yields bool
 }
 
 // worker does what the operations stand for.
@@ -182,17 +184,23 @@ func (l *layout) newDeposedKey(instance addr.Instance) addr.DeposedKey {
 
 // markLate spreads lateness to the plain deletes that a late one comes before.
 func (l *layout) markLate() {
-	var late, plain []addr.Object
+	var late, deposed, plain []addr.Object
 	for _, removal := range l.deletes {
-		if removal.late {
+		switch {
+		case removal.deposed():
+			deposed = append(deposed, removal.change.Addr)
+		case removal.late:
 			late = append(late, removal.change.Addr)
-		} else if removal.change.Action == plan.Delete {
+		case removal.change.Action == plan.Delete:
 			plain = append(plain, removal.change.Addr)
 		}
 	}
-	reached := selection.Spread(late, plain, selection.DependenciesIn(l.plan.Prior))
+	dependencies := selection.DependenciesIn(l.plan.Prior)
+	reached, reachedByDeposed := selection.Spread(late, plain, dependencies), selection.Spread(deposed, plain, dependencies)
 	for _, removal := range l.deletes {
-		removal.late = reached[removal.change.Addr]
+		address := removal.change.Addr
+		removal.late = reached[address] || reachedByDeposed[address]
+		removal.yields = removal.late && !reached[address] && !removal.deposed()
 	}
 }
 
