@@ -119,6 +119,8 @@ func Apply(ctx context.Context, setup Setup, p *plan.Plan, view journal.View, lo
 		a.operationsEnded = time.Now()
 		a.checkEndangered()
 		w.Run()
+		a.checkDependantsOfRemade()
+		w.Run()
 	}
 	return a.conclude()
 }

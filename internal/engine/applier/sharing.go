@@ -26,6 +26,13 @@ type sharing struct {
 	byClue map[clue][]*keptObject
 	// deleted lists deletes in the order that they ended.
 	deleted map[clue][]*deletion
+	// remade holds the blocks of which an object was made again.
+	remade map[remake]bool
+}
+
+type remake struct {
+	block  addr.ConfigResource
+	source addr.ProviderInstance
 }
 
 // clue is what two addresses of one object are likely to have in common. It has one of
@@ -57,7 +64,7 @@ type deletion struct {
 func newSharing(p *plan.Plan, settings *recovery.Settings) *sharing {
 	s := &sharing{
 		settings: settings, providers: map[addr.Provider]bool{},
-		kept: map[addr.Object]*keptObject{}, byClue: map[clue][]*keptObject{}, deleted: map[clue][]*deletion{},
+		kept: map[addr.Object]*keptObject{}, byClue: map[clue][]*keptObject{}, deleted: map[clue][]*deletion{}, remade: map[remake]bool{},
 	}
 	for _, change := range p.Changes {
 		if source := change.Provider.Config.Provider; change.Action.Deletes() && source != addr.Builtin {
@@ -141,6 +148,22 @@ func (s *sharing) noteDeleted(address addr.Object, stored *state.Object, prior r
 	for _, one := range clues {
 		s.deleted[one] = append(s.deleted[one], removal)
 	}
+}
+
+func (s *sharing) noteRemade(kept *keptObject) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.remade[remake{kept.address.Instance.Config(), kept.stored.Provider}] = true
+}
+
+// remadeParent finds a block that an object depends on, and of which its provider configuration made an object again.
+func (s *sharing) remadeParent(kept *keptObject) (addr.ConfigResource, bool) {
+	for _, block := range kept.stored.Dependencies {
+		if s.remade[remake{block, kept.stored.Provider}] {
+			return block, true
+		}
+	}
+	return addr.ConfigResource{}, false
 }
 
 // mostCompared bounds a search among the objects with one clue, which may be all of a type.

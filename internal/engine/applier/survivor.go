@@ -3,6 +3,7 @@ package applier
 import (
 	"time"
 
+	"belay/internal/addr"
 	"belay/internal/diag"
 	"belay/internal/engine/pool"
 	"belay/internal/engine/remote"
@@ -46,6 +47,35 @@ func (a *applier) checkSurvived(kept *keptObject) bool {
 	return survivor{a, a.walk.Provider(source), kept, recorded, removal, likeness}.check()
 }
 
+// checkDependantsOfRemade adds a task for each object that may have gone with one that was made again. It follows those creates.
+func (a *applier) checkDependantsOfRemade() {
+	if len(a.sharing.remade) == 0 || a.walk.Failed() {
+		return
+	}
+	a.walk.Tasks.Extend(func(b graph.Builder) {
+		for _, kept := range a.sharing.kept {
+			if parent, found := a.sharing.remadeParent(kept); found {
+				b.Slow(a.walk.Attempt(kept.address, &kept.stored.Provider, func() bool { return a.checkOutlasted(kept, parent) }))
+			}
+		}
+	})
+}
+
+// checkOutlasted needs one read, since the settling time passed before the parent was made again.
+func (a *applier) checkOutlasted(kept *keptObject, parent addr.ConfigResource) bool {
+	w, address, source := a.walk, kept.address, kept.stored.Provider
+	recorded, decoded := remote.Decode(w.Schemas.Resource(source.Config.Provider, address.Instance.Resource), kept.stored)
+	if !decoded {
+		return true
+	}
+	now, diags := remote.Read(w, w.Provider(source), address, recorded, w.MetaFor(address.Instance))
+	if diags.HasErrors() || now.Exists() {
+		return w.Report(diags.AsWarnings().About(address)...)
+	}
+	return w.Report(diag.Errorf(nil, "Object may have been deleted along with another", "%s cannot be found. It depends on %s, which had to be made again.", address, parent).
+		WithFix("Plan again, which shows whether it must be created. %s", movedAdvice).List().About(address)...)
+}
+
 // check reads the object again, and deals with what the delete has done to it.
 func (s survivor) check() bool {
 	w, address := s.applier.walk, s.kept.address
@@ -75,14 +105,14 @@ func (s survivor) mayBeDamaged() bool {
 	return sameType && likelySame && !s.kept.written.IsZero()
 }
 
-// read reads the object. A cloud may show a change late, so for one that was just written, an
-// answer that goes against the likeness counts only once the settling time has passed.
+// read reads the object. A cloud may show a change late, so for one that was just written, its
+// absence, or a presence that goes against the likeness, counts only once the settling time has passed.
 func (s survivor) read() (remote.Object, diag.List) {
 	a, address := s.applier, s.kept.address
 	meta := a.walk.MetaFor(address.Instance)
 	now, diags := remote.Read(a.walk, s.client, address, s.recorded, meta)
 	likelyGone := s.likeness >= recovery.SameID && s.client.Addr == s.removal.source
-	if diags.HasErrors() || s.kept.written.IsZero() || a.stateless(s.client.Addr, address) || now.Exists() != likelyGone {
+	if diags.HasErrors() || s.kept.written.IsZero() || a.stateless(s.client.Addr, address) || now.Exists() && !likelyGone {
 		return now, diags
 	}
 	select {
@@ -111,6 +141,7 @@ func (s survivor) makeAgain() bool {
 	if !made {
 		return a.walk.Report(lost...)
 	}
+	a.sharing.noteRemade(s.kept)
 	note := diag.Warningf(nil, "Object was made again",
 		"%s was gone after the delete of %s, so the two were probably one object. Belay has created it again.", address, s.removal.address).
 		WithFix("%s", movedAdvice)
