@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/diag"
+	"belay/internal/plan"
 )
 
 const reset = `Post "https://api.example.test/": read tcp 10.0.0.1:5000->10.0.0.2:443: read: connection reset by peer`
@@ -162,6 +163,30 @@ func TestMovedStatus(t *testing.T) {
 		object := func(value cty.Value) cty.Value { return cty.ObjectVal(map[string]cty.Value{tc.name: value}) }
 		if got := MovedStatus(object(running), object(tc.planned), object(tc.now)); (got == tc.name) != tc.moved {
 			t.Errorf("%s planned as %#v is %#v: got %q", tc.name, tc.planned, tc.now, got)
+		}
+	}
+}
+
+func TestNextRepeats(t *testing.T) {
+	object := func(size, disk, tags string) cty.Value {
+		return cty.ObjectVal(map[string]cty.Value{"size": cty.StringVal(size), "disk": cty.StringVal(disk), "tags": cty.StringVal(tags)})
+	}
+	before, planned := object("old", "old", "old"), object("new", "new", "new")
+	for name, tc := range map[string]struct {
+		now     cty.Value
+		next    Next
+		repeats bool
+	}{
+		"nothing was changed":   {before, Next{plan.Update, planned}, true},
+		"only the tags were":    {object("old", "old", "new"), Next{plan.Update, planned}, true},
+		"the size was":          {object("new", "old", "new"), Next{plan.Update, planned}, false},
+		"all was":               {planned, Next{plan.NoOp, planned}, false},
+		"all is changed back":   {planned, Next{plan.Update, before}, true},
+		"the size is withdrawn": {before, Next{plan.Update, object("old", "new", "new")}, false},
+		"it is replaced":        {planned, Next{plan.DeleteThenCreate, planned}, true},
+	} {
+		if got := tc.next.Repeats(before, planned, tc.now); got != tc.repeats {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -335,3 +335,22 @@ resource "mem_named" "a" { name = var.name }`
 		}
 	}
 }
+
+// Whether the update's wait passed is still to be judged, by the next run.
+func TestCutUpdateStaysInDoubtIfItCannotBePlannedAgain(t *testing.T) {
+	estate := enginetest.New(t, block("a", "a"))
+	var cut atomic.Bool
+	estate.Cloud.SetHook(func(_ context.Context, call memprovider.Call, do func() error) error {
+		if call.Method == memprovider.Plan && cut.Load() {
+			return memprovider.Failure{Message: "no plan"}
+		}
+		err := do()
+		if call.Method == memprovider.Update {
+			cut.Store(true)
+			return memprovider.Lost()
+		}
+		return err
+	})
+	enginetest.WantError(t, estate.Apply(block("a", "a", `value = "2"`, "wait_for_ready = true")), "no plan")
+	enginetest.Want(t, "state", estate.Recorded(), "mem_named.a=a, update mem_named.a?")
+}

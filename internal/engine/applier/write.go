@@ -148,10 +148,14 @@ func (a *applier) modify(i *walk.Instance, c *pool.Client, prior remote.Object, 
 			return result, append(notes, diags...)
 		}
 		next, more := remote.Propose(i, c, now, plan.NoReason)
-		if call.intent != nil && !more.HasErrors() && !plan.Equal(before, now.Value) {
+		if more.HasErrors() {
+			call.end(diags)
+			return now, append(diags, more...)
+		}
+		if call.intent != nil && !plan.Equal(before, now.Value) {
 			// With nothing left to change, a second try would not wait either.
 			var finding recovery.Finding
-			now, finding = a.finders.For(c, i.Addr).FinishUpdate(call.intent, before, now, next.Action)
+			now, finding = a.finders.For(c, i.Addr).FinishUpdate(call.intent, before, now, recovery.Next{Action: next.Action, Planned: next.Planned.Value})
 			if finding.Verdict() != recovery.Adopt {
 				// The state keeps the object as it was, which the next run compares it with.
 				call.end(diags)

@@ -51,12 +51,12 @@ func (f *Finder) AwaitReads(intent *journal.Intent) {
 
 // FinishUpdate waits for an object that an update changed before it was cut short. next is what
 // is still to be done to it. It returns the object as it is afterwards.
-func (f *Finder) FinishUpdate(intent *journal.Intent, before cty.Value, now remote.Object, next plan.Action) (remote.Object, recovery.Finding) {
+func (f *Finder) FinishUpdate(intent *journal.Intent, before cty.Value, now remote.Object, next recovery.Next) (remote.Object, recovery.Finding) {
 	return f.finishUpdate(intent, before, now, next, func() bool { return true })
 }
 
 // finishUpdate judges the object only if that is wanted, which may take a call to find out.
-func (f *Finder) finishUpdate(intent *journal.Intent, before cty.Value, now remote.Object, next plan.Action, wanted func() bool) (remote.Object, recovery.Finding) {
+func (f *Finder) finishUpdate(intent *journal.Intent, before cty.Value, now remote.Object, next recovery.Next, wanted func() bool) (remote.Object, recovery.Finding) {
 	finding := recovery.Finding{Facts: recovery.Facts{Update: true, Proof: recovery.ByRecord}, Object: recovery.Object{Object: now.Object}}
 	planned, diags := f.decode(intent, intent.Planned)
 	if diags.HasErrors() {
@@ -69,8 +69,7 @@ func (f *Finder) finishUpdate(intent *journal.Intent, before cty.Value, now remo
 		return now, finding
 	}
 	finding = f.await(intent, finding)
-	// Another update would take all of its steps again.
-	if finding.Readiness == recovery.Ready && next == plan.NoOp {
+	if finding.Readiness == recovery.Ready && !next.Repeats(before, planned.Value, now.Value) {
 		if status := recovery.MovedStatus(before, planned.Value, finding.Object.Value); status != "" {
 			finding.Readiness, finding.Flaw = recovery.Unjudged, "its "+status+" is not what it was before, as when an object is stopped for a change"
 		}
@@ -87,13 +86,13 @@ func (s *Set) FinishUpdates(finders *Finders, c *pool.Client, now remote.Object,
 	if !readable {
 		before = now
 	}
-	now, finding := f.finishUpdate(last.Intent, before.Value, now, next.Action, func() bool {
+	planned, _ := mark.Strip(next.After)
+	now, finding := f.finishUpdate(last.Intent, before.Value, now, recovery.Next{Action: next.Action, Planned: planned}, func() bool {
 		doubt := f.doubtOf(last.Intent)
 		if next.Action == plan.NoOp {
 			return f.TookEffect(f.Looking(address), doubt, recovery.Object{Object: now.Object})
 		}
 		// An update that changed nothing is sent again, and one to other values may be the repair. Each has its own wait.
-		planned, _ := mark.Strip(next.After)
 		return next.Action == plan.Update && !plan.Equal(before.Value, now.Value) && f.AsksTheSame(doubt, planned)
 	})
 	switch {
