@@ -39,6 +39,13 @@ var guides = map[Cause]guide{
 	PendingDeletion: {advice: advice{"The name or object belongs to something that is being deleted.",
 		"Wait for the deletion to end, or purge the object, and apply again. To keep it, restore it and import it:\n" +
 			"  belay import {address} ID"}},
+	UnfinishedChange: {advice: advice{"A create was cut short, and nothing proves what it made.",
+		"List the objects that may be its own, each with the command that adopts it:\n  belay recover\n" +
+			"If nothing was made:\n  belay recover -absent {address}"}},
+	ReleasePending: {advice: advice{"A Helm release is still marked as being changed, so Helm refuses to change it.",
+		"A run that was killed leaves it so. Find the release and, unless another Helm is at work on it, roll it back. Then apply again:\n" +
+			"  helm list --pending --all-namespaces\n  helm rollback --namespace NAMESPACE NAME\n" +
+			"One that is pending-install has no revision before: give rollback the revision 1 to keep its objects, or uninstall it."}},
 	StaleState: {scope: wholeRun, advice: advice{"The plan or state in hand is not the current one.",
 		"Check that the backend and workspace are the ones that you mean, keep a copy of the state, and plan again:\n" +
 			"  belay state pull > copy.tfstate\n  belay plan"}},
@@ -75,6 +82,12 @@ var guides = map[Cause]guide{
 
 // Advice for kinds of failure that need more than their cause's.
 var (
+	unfinishedCreate = advice{"A create was cut short after it had made its object, which may not be finished.",
+		"Check the object. To take it as it is, find its ID and give it:\n  belay recover\n  belay recover -id=ID {address}"}
+	unfinishedUpdate = advice{"An update was cut short, and its object is not known to be ready.",
+		"Once the object is ready, apply again. To go on all the same, first run:\n  belay recover -done {address}"}
+	neverReady = advice{"A create was cut short, and its object then failed or did not become ready in time.",
+		"Find out why from the object itself. It is recorded as tainted, so the next apply replaces it. To keep it instead:\n  belay untaint {address}"}
 	adminSocket = advice{"The socket accepted the connection but does not speak libvirt's main protocol, as with the admin socket.",
 		"If libvirt-sock is a link to libvirt-admin-sock, remove the link. Then start the main socket, and check it:\n" +
 			"  systemctl enable --now libvirtd.socket\n  belay doctor\nWith modular daemons, start virtproxyd.socket and virtqemud.socket instead."}

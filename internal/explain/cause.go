@@ -13,6 +13,8 @@ type Cause string
 const (
 	AlreadyExists        Cause = "already-exists"
 	PendingDeletion      Cause = "pending-deletion"
+	UnfinishedChange     Cause = "unfinished-change"
+	ReleasePending       Cause = "release-pending"
 	StaleState           Cause = "stale-state"
 	StateLocked          Cause = "state-locked"
 	StateWriteFailed     Cause = "state-write-failed"

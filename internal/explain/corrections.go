@@ -4,6 +4,12 @@ import "slices"
 
 // corrections come before the rules, where a general sign would hide a specific one.
 var corrections = []rule{
+	{cause: ReleasePending, when: anyOf(`another operation install/upgrade/rollback is in progress, status is pending-install|pending-upgrade|pending-rollback`)},
+	// Recovery's errors quote evidence, which speaks of things that exist.
+	{cause: UnfinishedChange, when: anyOf(`may already exist`), with: inDoubt},
+	{cause: UnfinishedChange, advice: unfinishedCreate, when: anyOf(`was made but may not be finished`), with: inDoubt},
+	{cause: UnfinishedChange, advice: unfinishedUpdate, when: anyOf(`may not have finished`), with: inDoubt},
+	{cause: UnfinishedChange, advice: neverReady, when: anyOf(`did not become ready`), with: inDoubt},
 	{cause: StaleState, when: anyOf(`incompatible state lineage, lineages do not match, higher serial`), unless: anyOf(`failed to save state`)},
 	{cause: AuthFailed, when: anyOf(`state endpoint requires|invalid auth`), unless: stateUnsaved},
 	{cause: StateLocked, when: anyOf(`lease already present, already a lease present, lease id missing, currently a lease on the blob,
@@ -61,6 +67,8 @@ var (
 		error duplicate resource|variable|output|module|provider|required|local|object|data,
 		error error in function call, error invalid default value, error output refers to sensitive, precondition|postcondition failed ~ condition,
 		error conflicting configuration arguments, unknown token, already managed by, was already declared`)
+
+	inDoubt = anyOf(`a run began to create|update it`)
 
 	stateUnsaved = anyOf(`failed to save|persist|write|upload state, error saving|uploading|writing state`)
 

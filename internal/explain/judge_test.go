@@ -37,6 +37,19 @@ func TestJudge(t *testing.T) {
 	}
 }
 
+func TestAManifestIsOnlyAName(t *testing.T) {
+	const summary = "Failed to get resource {Object:map[apiVersion:apps/v1 kind:Deployment metadata:map[name:token namespace:default]]} from API"
+	for detail, want := range map[string]bool{
+		`deployments.apps "token" not found`:               true,
+		`the server could not find the requested resource`: false,
+		`deployments.apps "token" is forbidden`:            false,
+	} {
+		if got := Judge(diag.List{{Summary: summary, Detail: detail}}).NotFound; got != want {
+			t.Errorf("%s: not found is %t", detail, got)
+		}
+	}
+}
+
 func TestJudgeWeighsEveryError(t *testing.T) {
 	got := Judge(diag.List{
 		{Severity: diag.Warning, Summary: "rate limit is near"},

@@ -31,7 +31,15 @@ func hashOf(word string) uint32 {
 
 func (w *words) lacks(hash uint32) bool { return w.present[hash%hashes/64]&(1<<(hash%64)) == 0 }
 
-func wordsOf(message string) *words { return wordsShown(hideNames(message, isName)) }
+// kubernetesObject is how kubernetes_manifest names an object in its errors.
+var kubernetesObject = pattern(`\{Object:map\[[^{}]*\}`)
+
+func wordsOf(message string) *words {
+	if strings.Contains(message, "{Object:map[") {
+		message = kubernetesObject().ReplaceAllString(message, "_")
+	}
+	return wordsShown(hideNames(message, isName))
+}
 
 // wordsWithSentences is wordsOf, but takes a long quotation for a message.
 func wordsWithSentences(message string) *words {
