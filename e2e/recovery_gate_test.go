@@ -102,7 +102,11 @@ func (g *gate) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil || response.StatusCode >= http.StatusMultipleChoices {
 		return response, err
 	}
-	if g.count(call); g.stops(call, afterCall) {
+	// A PATCH makes an object only if it says so.
+	if r.Method != http.MethodPatch || response.StatusCode == http.StatusCreated {
+		g.count(call)
+	}
+	if g.stops(call, afterCall) {
 		response.Body.Close()
 		return hang(r.Context())
 	}
@@ -152,13 +156,26 @@ func (g *gate) seen() (cuts []cut, calls int) {
 	return cuts, g.calls
 }
 
-// loseRunner applies until every cut is reached. Then it kills the run and deletes its directory.
+func (g *gate) arm(cuts []*cut) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.cuts = cuts
+}
+
+// loseRunner is killAt, and then deletes the run's directory.
 func (g *gate) loseRunner(t *testing.T, dir *harness.Dir, cuts []*cut) {
 	t.Helper()
-	g.mu.Lock()
-	g.cuts = cuts
-	g.mu.Unlock()
-	run := dir.Start(harness.Belay(t), "apply", "-auto-approve", "-lock-lease=3s", "-parallelism=100")
+	g.killAt(t, dir, cuts)
+	if err := os.RemoveAll(dir.Path); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// killAt applies until every cut is reached, and kills the run.
+func (g *gate) killAt(t *testing.T, dir *harness.Dir, cuts []*cut, flags ...string) {
+	t.Helper()
+	g.arm(cuts)
+	run := dir.Start(harness.Belay(t), append([]string{"apply", "-auto-approve", "-lock-lease=3s", "-parallelism=100"}, flags...)...)
 	var pending []cut
 	defer func() {
 		for _, c := range pending {
@@ -176,9 +193,6 @@ func (g *gate) loseRunner(t *testing.T, dir *harness.Dir, cuts []*cut) {
 	if result := run.Wait(); len(pending) > 0 {
 		t.Fatal(result)
 	}
-	if err := os.RemoveAll(dir.Path); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // wantOneOfEach expects the server to have kept one object for each cut.
@@ -192,11 +206,15 @@ func (g *gate) wantOneOfEach(t *testing.T) {
 	}
 }
 
-// recoveryRunner is a new machine's checkout. The lab's servers show new objects at once.
+// patientLookups suits the lab's servers, which show new objects at once, but are slow on a busy machine.
+const patientLookups = `settling_time = "0s"
+sighting_time = "1m"`
+
+// recoveryRunner is a new machine's checkout.
 func (s shared) recoveryRunner(t *testing.T, state, config string, env ...string) *harness.Dir {
 	t.Helper()
 	dir := s.runner(t, harness.Belay(t), state, config, env...)
-	dir.Write("belay.hcl", `settling_time = "0s"`)
+	dir.Write("belay.hcl", patientLookups)
 	return dir
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"belay/internal/testing/harness"
@@ -28,8 +29,14 @@ func (a asAdmin) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func startGatedCluster(t *testing.T) gatedCluster {
+	server, transport := startKube(t)
+	return gatedCluster{startS3(t), startGate(t, server.Endpoint, transport)}
+}
+
+// startKube also returns a transport that trusts the cluster, and signs in.
+func startKube(t *testing.T) (lab.Server, http.RoundTripper) {
 	lab.Provider(t, "hashicorp/kubernetes")
-	backend, server := startS3(t), lab.StartKube(t)
+	server := lab.StartKube(t)
 	authority, err := os.ReadFile(filepath.Join(server.Dir, "certs", "apiserver.crt"))
 	if err != nil {
 		t.Fatal(err)
@@ -37,7 +44,7 @@ func startGatedCluster(t *testing.T) gatedCluster {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(authority)
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true}
-	return gatedCluster{backend, startGate(t, server.Endpoint, asAdmin{transport})}
+	return server, asAdmin{transport}
 }
 
 func (c gatedCluster) checkout(t *testing.T, state, config string) *harness.Dir {
@@ -53,16 +60,22 @@ provider "helm" { kubernetes = { host = %[1]q } }
 
 func TestRecoveryOnKubernetes(t *testing.T) {
 	t.Parallel()
+	helm := lab.Program(t, "helm")
 	cluster, config := startGatedCluster(t), recoveryConfig(t, "kube")
 	cluster.loseRunner(t, cluster.checkout(t, "cut", config), cutsIn(config, beforeCall, afterCall))
 
 	next := cluster.checkout(t, "cut", config)
-	output := next.Belay("apply", "-auto-approve", "-no-color")
-	// The releases left in pending-install are replaced, and nothing else is.
-	for _, release := range []string{`begun["after"]`, `midway["before"]`, `midway["after"]`, `ending["before"]`} {
-		requireTexts(t, output, "helm_release."+release+": Destruction complete")
+	held := next.Run(harness.Belay(t), "apply", "-auto-approve", "-no-color")
+	// The releases left in pending-install are held, and nothing else is.
+	pending := []string{"begun-after", "midway-before", "midway-after", "ending-before"}
+	if held.Code != 1 || strings.Count(held.Stderr, "Error: ") != len(pending) {
+		t.Fatal(held)
 	}
-	requireTexts(t, output, " 4 destroyed.")
+	for _, release := range pending {
+		requireTexts(t, held.Stderr, "helm uninstall --namespace default "+release)
+		next.Must(helm, "uninstall", "--namespace", "default", release, "--kube-apiserver", cluster.url)
+	}
+	requireTexts(t, held.Stdout+next.Belay("apply", "-auto-approve", "-no-color"), " 4 added, ", " 0 destroyed.")
 	cluster.wantOneOfEach(t)
 	next.Belay("plan", "-detailed-exitcode")
 

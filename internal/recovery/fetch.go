@@ -144,8 +144,8 @@ func (f *Finder) ask(ctx context.Context, question hcl.Expression, planned cty.V
 	return sure && value.True(), sure
 }
 
-// advice is what the type's rule says that a person must do first, or "".
-func (f *Finder) advice(ctx context.Context, planned cty.Value, found Object) string {
+// Advice is what the type's rule says that a person must do first, or "".
+func (f *Finder) Advice(ctx context.Context, planned cty.Value, found Object) string {
 	if value, applies := f.consult(ctx, f.rule().Advice, cty.String, planned, found); applies {
 		return value.AsString()
 	}

@@ -36,7 +36,7 @@ func (f *Finder) Inspect(ctx context.Context, doubt Doubt, finding Finding) Find
 			finding.Flaw = flaw
 		}
 	}
-	finding.Advice = f.advice(ctx, doubt.Value, finding.Object)
+	finding.Advice = f.Advice(ctx, doubt.Value, finding.Object)
 	if finding.Advice != "" {
 		finding.Readiness = Stuck
 	}

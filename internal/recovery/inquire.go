@@ -71,7 +71,7 @@ func (t *trial) inquire(ctx context.Context, doubt Doubt) *inquiry {
 	best := newInquiry(doubt)
 	best.finding.note("There is no way to look for a %s without its ID.", t.Type)
 	if len(queries) == 0 {
-		best.finding.Advice = t.advice(ctx, planned, Object{Object: provider.Object{Value: cty.NullVal(planned.Type())}})
+		best.finding.Advice = t.Advice(ctx, planned, Object{Object: provider.Object{Value: cty.NullVal(planned.Type())}})
 	}
 	for i, q := range queries {
 		next := newInquiry(doubt)

@@ -64,7 +64,7 @@ type rule struct {
 
 var ruleFunctions = sync.OnceValue(func() *hcl.EvalContext {
 	functions := maps.Clone(funcs.Table(funcs.Options{BaseDir: ".", PureOnly: true}))
-	functions["shellquote"] = shellQuote
+	functions["shellquote"], functions["traverse"] = shellQuote, traverse
 	return &hcl.EvalContext{Functions: functions}
 })
 

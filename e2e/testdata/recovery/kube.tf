@@ -455,3 +455,113 @@ resource "kubernetes_persistent_volume_claim_v1" "cut" {
     }
   }
 }
+
+# cut: ^POST \S*/priorityclasses\b.*priority-class-v1-WHEN
+resource "kubernetes_priority_class_v1" "cut" {
+  for_each = local.moments
+  metadata {
+    name = "priority-class-v1-${each.key}"
+  }
+  value = 1
+}
+
+# cut: ^POST \S*/priorityclasses\b.*priority-class-WHEN
+resource "kubernetes_priority_class" "cut" {
+  for_each = local.moments
+  metadata {
+    name = "priority-class-${each.key}"
+  }
+  value = 1
+}
+
+# cut: ^POST \S*/ingressclasses\b.*ingress-class-v1-WHEN
+resource "kubernetes_ingress_class_v1" "cut" {
+  for_each = local.moments
+  metadata {
+    name = "ingress-class-v1-${each.key}"
+  }
+  spec {
+    controller = "example.com/a"
+  }
+}
+
+# cut: ^POST \S*/ingressclasses\b.*ingress-class-WHEN
+resource "kubernetes_ingress_class" "cut" {
+  for_each = local.moments
+  metadata {
+    name = "ingress-class-${each.key}"
+  }
+  spec {
+    controller = "example.com/a"
+  }
+}
+
+# cut: ^POST \S*/networkpolicies\b.*network-policy-WHEN
+resource "kubernetes_network_policy" "cut" {
+  for_each = local.moments
+  metadata {
+    name = "network-policy-${each.key}"
+  }
+  spec {
+    pod_selector {}
+    policy_types = ["Ingress"]
+  }
+}
+
+# cut: ^POST \S*/limitranges\b.*limit-range-v1-WHEN
+resource "kubernetes_limit_range_v1" "cut" {
+  for_each = local.moments
+  metadata {
+    name = "limit-range-v1-${each.key}"
+  }
+}
+
+# cut: ^POST \S*/limitranges\b.*limit-range-WHEN
+resource "kubernetes_limit_range" "cut" {
+  for_each = local.moments
+  metadata {
+    name = "limit-range-${each.key}"
+  }
+}
+
+# cut: ^POST \S*/poddisruptionbudgets\b.*pod-disruption-budget-v1-WHEN
+resource "kubernetes_pod_disruption_budget_v1" "cut" {
+  for_each = local.moments
+  metadata {
+    name = "pod-disruption-budget-v1-${each.key}"
+  }
+  spec {
+    max_unavailable = 1
+    selector {
+      match_labels = { app = "a" }
+    }
+  }
+}
+
+# cut: ^POST \S*/horizontalpodautoscalers\b.*horizontal-pod-autoscaler-v2-WHEN
+resource "kubernetes_horizontal_pod_autoscaler_v2" "cut" {
+  for_each = local.moments
+  metadata {
+    name = "horizontal-pod-autoscaler-v2-${each.key}"
+  }
+  spec {
+    max_replicas = 2
+    scale_target_ref {
+      api_version = "apps/v1"
+      kind        = "Deployment"
+      name        = "a"
+    }
+  }
+}
+
+# cut: ^PATCH \S*/configmaps/manifest-WHEN\?fieldManager
+resource "kubernetes_manifest" "cut" {
+  for_each = local.moments
+  manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "manifest-${each.key}", namespace = "default" }, data = { a = "b" } }
+}
+
+# cut: ^PATCH \S*/namespaces/manifest-WHEN\?fieldManager
+resource "kubernetes_manifest" "global" {
+  for_each = local.moments
+  manifest = { apiVersion = "v1", kind = "Namespace", metadata = { name = "manifest-${each.key}" } }
+}

@@ -145,6 +145,9 @@ func (a *applier) modify(i *walk.Instance, c *pool.Client, prior remote.Object, 
 		if !read || !now.Exists() {
 			edits, diags := updated(address, result, prior, base, diags)
 			call.end(diags, edits...)
+			if call.intent != nil && diags.HasErrors() {
+				a.finders.For(c, i.Addr).Advise(call.intent, prior, diags)
+			}
 			return result, append(notes, diags...)
 		}
 		next, more := remote.Propose(i, c, now, plan.NoReason)

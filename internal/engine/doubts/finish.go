@@ -2,10 +2,12 @@ package doubts
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"belay/internal/addr"
+	"belay/internal/diag"
 	"belay/internal/engine/pool"
 	"belay/internal/engine/remote"
 	"belay/internal/engine/walk"
@@ -109,6 +111,15 @@ func (s *Set) FinishUpdates(finders *Finders, c *pool.Client, now remote.Object,
 	last.Doubt = Describe(last.Doubt, finding)
 	last.Fate = plan.Held
 	return now, false
+}
+
+// Advise gives the error of a failed update what the type's rule says to do about the object as it was before.
+func (f *Finder) Advise(intent *journal.Intent, before remote.Object, diags diag.List) {
+	at := slices.IndexFunc(diags, func(d diag.Diagnostic) bool { return d.Severity == diag.Error && d.Fix == "" })
+	if at >= 0 {
+		advice := f.Advice(f.Looking(intent.Addr), f.doubtOf(intent).Value, recovery.Object{Object: before.Object})
+		diags[at].Fix = f.hidden.Mask(advice)
+	}
 }
 
 // Updates lists the updates in doubt of an object that is still of the type that they were for.
