@@ -232,6 +232,10 @@ func (s *sharing) likeliest(kept *keptObject, recorded remote.Object) (*deletion
 
 func (s *sharing) compare(kept *keptObject, recorded remote.Object, removal *deletion) recovery.Likeness {
 	typeName := kept.address.Instance.Resource.Type
+	if removal.address == kept.address {
+		// A replacement's delete came before its create, even where a coarse clock gives both one time.
+		return recovery.Apart
+	}
 	if s.settings.Stateless(kept.stored.Provider.Config.Provider, typeName) {
 		// Only equal arguments lead here.
 		return recovery.SameID
