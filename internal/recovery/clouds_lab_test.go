@@ -186,6 +186,17 @@ func TestGoogleRules(t *testing.T) {
 		}
 	})
 	t.Run("rules", p.checkRules)
+	t.Run("a project's default network", func(t *testing.T) {
+		f := p.finder("google_project")
+		for _, kept := range []bool{true, false} {
+			values := f.sample().AsValueMap()
+			values["auto_create_network"] = cty.BoolVal(kept)
+			planned := cty.ObjectVal(values)
+			if advice := f.advice(t.Context(), planned, Object{Object: provider.Object{Value: planned}}); strings.Contains(advice, "--project=myprojectid") == kept {
+				t.Errorf("with auto_create_network = %v, the advice is %q", kept, advice)
+			}
+		}
+	})
 	t.Run("identities", p.checkGoogleIdentities)
 }
 
