@@ -192,7 +192,7 @@ func TestGoogleRules(t *testing.T) {
 			values := f.sample().AsValueMap()
 			values["auto_create_network"] = cty.BoolVal(kept)
 			planned := cty.ObjectVal(values)
-			if advice := f.advice(t.Context(), planned, Object{Object: provider.Object{Value: planned}}); strings.Contains(advice, "--project=myprojectid") == kept {
+			if advice := f.Advice(t.Context(), planned, Object{Object: provider.Object{Value: planned}}); strings.Contains(advice, "--project=myprojectid") == kept {
 				t.Errorf("with auto_create_network = %v, the advice is %q", kept, advice)
 			}
 		}
