@@ -175,7 +175,7 @@ func TestReceiptsOfTheAWSProvider(t *testing.T) {
 	moto := lab.StartMoto(t)
 	// Whatever the provider might write by itself would be here.
 	files := t.TempDir()
-	env := append(moto.Env, "HOME="+files, "TMPDIR="+files, "TF_LOG_PATH="+filepath.Join(files, "log"))
+	env := slices.Concat(moto.Env, []string{"HOME=" + files, "TMPDIR=" + files, "TF_LOG_PATH=" + filepath.Join(files, "log")})
 	var log strings.Builder
 	a := openAccount(t, env, func(o *provider.CatalogOptions) { o.Log, o.LogLevel = &log, "INFO" })
 	var all []made

@@ -50,10 +50,10 @@ func classify(f field) (stem string, k kind, ok bool) {
 	}
 	stem = strings.ToLower(parts[1])
 	k = kind(slices.IndexFunc(parts[2:], func(part string) bool { return part != "" }))
-	switch {
-	case k == arn:
+	switch k {
+	case arn:
 		return stem, k, strings.HasPrefix(f.value, "arn:")
-	case k == queueURL:
+	case queueURL:
 		return stem, k, !strings.Contains(f.value, "@")
 	default:
 		return stem, k, !notAnObject.MatchString(stem) && !strings.Contains(f.value, "://")
