@@ -85,9 +85,9 @@ lookup "aws_security_group_rule" {
   ])
 }
 
-# A subnet or a gateway has one route table.
+# Its importer fails when there is none, which proves nothing, so a listing serves better than an ID.
 lookup "aws_route_table_association" {
-  id = "${coalesce(self.subnet_id, self.gateway_id)}/${self.route_table_id}"
+  id_form = "SUBNET_ID/ROUTE_TABLE_ID"
 }
 
 # The type has no listing. If several ACLs of the network have the planned tags, one() fails, and the lookup gives no answer.

@@ -94,6 +94,10 @@ func names(candidate, id, create string) bool {
 	if placeholder.MatchString(candidate) && !strings.Contains(create, candidate) {
 		return false
 	}
+	// A route's ID is its table's and a hash.
+	if strings.HasPrefix(candidate, "r-") {
+		return slices.ContainsFunc(generatedID.FindAllString(create, -1), func(table string) bool { return strings.HasPrefix(candidate, "r-"+table) })
+	}
 	said := word.FindAllString(create, -1)
 	return candidate == id || !slices.ContainsFunc(word.FindAllString(candidate, -1), func(w string) bool { return !slices.Contains(said, w) })
 }
@@ -104,8 +108,9 @@ func translate(id, from, to string) string {
 	gone := slices.DeleteFunc(slices.Clone(was), func(w string) bool { return slices.Contains(now, w) })
 	fresh := slices.DeleteFunc(slices.Clone(now), func(w string) bool { return slices.Contains(was, w) })
 	return word.ReplaceAllStringFunc(id, func(w string) string {
+		// What is not a known form of ID is told by its length alone.
 		alike := func(other string) bool {
-			return len(other) == len(w) && mask(other) == mask(w) || len(other) == len(w) && mask(w) == w && mask(other) == other
+			return len(other) == len(w) && (mask(other) == mask(w) || mask(w) == w && mask(other) == other)
 		}
 		place := slices.Index(keep(gone, alike), w)
 		if others := keep(fresh, alike); place >= 0 && place < len(others) {

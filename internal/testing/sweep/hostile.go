@@ -106,8 +106,9 @@ func lookalikes(c call) []call {
 		return []call{c}
 	}
 	action, original := c.verb(), c.parameters()
-	// A subnet's range and a listener's port are as good as names.
-	if !createVerb.MatchString(action) || original == nil || slices.Contains([]string{"CreateTags", "CreateSubnet", "CreateListener"}, action) {
+	// A copy would take the engine's range, port or address, which is as good as a name.
+	unique := []string{"CreateSubnet", "CreateListener", "CreateNatGateway"}
+	if !createVerb.MatchString(action) || original == nil || action == "CreateTags" || slices.Contains(unique, action) {
 		return nil
 	}
 	var calls []call
