@@ -99,6 +99,8 @@ func names(candidate, id, create string) bool {
 		return slices.ContainsFunc(generatedID.FindAllString(create, -1), func(table string) bool { return strings.HasPrefix(candidate, "r-"+table) })
 	}
 	said := word.FindAllString(create, -1)
+	// A security group rule's ID gives its direction, which the call has only in its name.
+	said = append(said, "ingress", "egress", "all", "self")
 	return candidate == id || !slices.ContainsFunc(word.FindAllString(candidate, -1), func(w string) bool { return !slices.Contains(said, w) })
 }
 

@@ -84,8 +84,9 @@ func TestCutsSurviveOrderAndChance(t *testing.T) {
 	if got := (Choice{Sample: 4}).pick(cuts, random); len(got) != 4 {
 		t.Errorf("the sample is %v", got)
 	}
-	if all := s.cuts(4, random); len(all) <= len(cuts) || len(Choice{Once: true}.pick(all, random)) != len(cuts) {
-		t.Errorf("once each, of %v, is not %d cuts", all, len(cuts))
+	role := exchanges("aws_iam_role.a", "Action=CreateRole&RoleName=a&Tags.1.Value=v", "")
+	if all := newScript(role, role).cuts(4, random); len(all) != 12 || len(Choice{Once: true}.pick(all, random)) != 3 {
+		t.Errorf("%v is not 12 cuts, or 3 once each", all)
 	}
 	siblings := []Cut{{Address: `a.b["x"]`}, {Address: `a.b["x"]`}, {Address: `a.b["y"]`}, {Address: "a.c"}}
 	if got := (Choice{Instances: 1}).pick(siblings, random); len(got) != 3 || got[2].Address != "a.c" {

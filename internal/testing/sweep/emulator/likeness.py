@@ -1,6 +1,7 @@
 """Makes moto more like AWS, where the difference would hide a fault or make one up."""
 import datetime, re
 
+from moto import settings
 from moto.ec2.models.launch_templates import LaunchTemplateBackend
 from moto.elbv2.models import FakeLoadBalancer
 from moto.iam.models import AWSManagedPolicy, IAMBackend
@@ -66,6 +67,7 @@ def update_parameters(group, parameters, plain=DBParameterGroup.update_parameter
 
 
 def install():
+    settings.ACM_VALIDATION_WAIT = 10**9  # Or a certificate is issued after a minute, with no validation.
     S3Response._bucket_response_put = put_bucket
     DBInstance.__init__ = make_database
     DBParameterGroup.update_parameters = update_parameters
