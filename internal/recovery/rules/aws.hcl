@@ -1,7 +1,17 @@
 # The rules for the AWS provider. Statuses, time-outs and import IDs are as in its version 6.
 
-# The sweep has cut every call of these types' creates, and found the account of an uncut run each time.
-swept = []
+# The sweep has cut these types' creates after each of their calls, with and without the reply, and found the account of an uncut run each time.
+swept = [
+  "aws_cloudwatch_log_group", "aws_db_subnet_group", "aws_default_route_table", "aws_default_security_group", "aws_ec2_tag", "aws_eip",
+  "aws_eks_access_entry", "aws_eks_access_policy_association", "aws_eks_addon", "aws_eks_cluster", "aws_eks_node_group", "aws_iam_access_key",
+  "aws_iam_group", "aws_iam_group_membership", "aws_iam_group_policy_attachment", "aws_iam_openid_connect_provider", "aws_iam_policy",
+  "aws_iam_role", "aws_iam_role_policy", "aws_iam_role_policy_attachment", "aws_iam_user", "aws_iam_user_login_profile",
+  "aws_iam_user_policy_attachment", "aws_internet_gateway", "aws_kms_alias", "aws_kms_key", "aws_launch_template", "aws_route", "aws_route_table",
+  "aws_s3_bucket", "aws_s3_bucket_acl", "aws_s3_bucket_cors_configuration", "aws_s3_bucket_lifecycle_configuration",
+  "aws_s3_bucket_ownership_controls", "aws_s3_bucket_policy", "aws_s3_bucket_public_access_block",
+  "aws_s3_bucket_server_side_encryption_configuration", "aws_s3_bucket_versioning", "aws_security_group", "aws_security_group_rule", "aws_subnet",
+  "aws_vpc",
+]
 
 # An import looks in the provider's own region unless its ID names another.
 scope "aws" {
@@ -98,6 +108,10 @@ lookup "aws_network_acl" {
     filter = concat([{ name = "default", values = ["false"] }], try([for key, value in self.tags_all : { name = "tag:${key}", values = [value] }], []))
   }
   id = data.ids == null ? null : one(data.ids)
+}
+
+lookup "aws_network_acl_rule" {
+  id_form = "NETWORK_ACL_ID:RULE_NUMBER:PROTOCOL:EGRESS"
 }
 
 # These creates take over what the network already has, clear it, and set what is configured.
