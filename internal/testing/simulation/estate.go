@@ -140,7 +140,7 @@ func (e *estate) addPast(l luck) {
 		old.args, old.tags = maps.Clone(b.args), maps.Clone(b.tags)
 		e.before = append(e.before, &old)
 		changeable := b.configured(func(a argument) bool {
-			return a.name != b.ignore && a.name != waitArg && !(a.forces && e.holdsGateway(b))
+			return a.name != b.ignore && a.name != waitArg && (!a.forces || !e.holdsGateway(b))
 		})
 		switch {
 		case e.isLeaf(b) && l.percent(20):
