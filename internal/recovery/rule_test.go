@@ -3,35 +3,42 @@ package recovery
 import (
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
+	"slices"
 	"testing"
 )
 
-// A built-in rule that is wrong "proves" that nothing was made, so each must meet its real provider.
-func TestEveryBuiltInRuleHasACut(t *testing.T) {
-	paths, _ := filepath.Glob("../../e2e/testdata/recovery/*.tf")
-	var configurations strings.Builder
+// typesIn finds the types that a pattern's group names in some configurations.
+func typesIn(t *testing.T, glob, pattern string) []string {
+	paths, _ := filepath.Glob(glob)
+	var types []string
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		configurations.Write(text)
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(string(text), -1) {
+			types = append(types, match[1])
+		}
 	}
-	cut := map[string]bool{}
-	for _, rest := range strings.Split(configurations.String(), "# cut: ")[1:] {
-		_, block, _ := strings.Cut(rest, "\nresource \"")
-		typeName, _, _ := strings.Cut(block, `"`)
-		cut[typeName] = true
-	}
+	return types
+}
+
+// A built-in rule that is wrong "proves" that nothing was made, so each that can lead to a second create must meet its real provider.
+func TestEveryBuiltInRuleHasACut(t *testing.T) {
+	cut := slices.Concat(
+		typesIn(t, "../../e2e/testdata/recovery/*.tf", `(?s)# cut: .*?\nresource "(\w+)"`),
+		typesIn(t, "../../sweep/configs/*/*.tf", `(?m)^resource "(\w+)"`),
+	)
 	for provider, read := range builtIn {
 		if provider == "azurerm" || provider == "google" {
 			// These meet their providers in clouds_lab_test.go.
 			continue
 		}
-		for typeName := range read().rules {
-			if !cut[typeName] {
-				t.Errorf("no test cuts a create of %s", typeName)
+		for typeName, r := range read().rules {
+			repeats := given(r.ID) || given(r.List) || given(r.Foreign) || r.TaggedAtOnce || r.Overwrites
+			if repeats && !slices.Contains(cut, typeName) && !slices.Contains(read().swept, typeName) {
+				t.Errorf("no test or sweep cuts a create of %s", typeName)
 			}
 		}
 	}

@@ -156,3 +156,25 @@ resource "aws_security_group" "shared" {
 resource "aws_secretsmanager_secret" "shared" {
   name = "shared"
 }
+
+# cut: Action=CreateDBParameterGroup&.*cut-WHEN
+resource "aws_db_parameter_group" "cut" {
+  for_each = local.moments
+  name     = "cut-${each.key}"
+  family   = "postgres16"
+}
+
+# cut: Action=CreateOptionGroup&.*cut-WHEN
+resource "aws_db_option_group" "cut" {
+  for_each             = local.moments
+  name                 = "cut-${each.key}"
+  engine_name          = "mysql"
+  major_engine_version = "8.0"
+}
+
+# cut: Action=CreateNetworkAcl&.*cut-WHEN
+resource "aws_network_acl" "cut" {
+  for_each = local.moments
+  vpc_id   = aws_vpc.first.id
+  tags     = { Name = "cut-${each.key}" }
+}

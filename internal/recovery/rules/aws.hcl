@@ -22,10 +22,7 @@ scope "aws" {
 
 # The request that makes one of these carries its tags.
 lookup "aws_vpc" {
-  also = [
-    "aws_subnet", "aws_internet_gateway", "aws_egress_only_internet_gateway", "aws_eip", "aws_launch_template", "aws_vpc_dhcp_options",
-    "aws_vpn_gateway", "aws_customer_gateway", "aws_flow_log",
-  ]
+  also           = ["aws_subnet", "aws_internet_gateway", "aws_eip", "aws_launch_template"]
   tagged_at_once = true
 }
 
@@ -177,19 +174,17 @@ lookup "aws_db_instance" {
 }
 
 lookup "aws_rds_cluster" {
-  id         = self.cluster_identifier
   holds_data = true
 }
 
 # The provider shows no status, but there is no endpoint before the instance is up.
 lookup "aws_rds_cluster_instance" {
-  id      = self.identifier
   ready   = found.endpoint != null && found.endpoint != ""
   timeout = "90m"
 }
 
 lookup "aws_db_parameter_group" {
-  also = ["aws_db_option_group", "aws_rds_cluster_parameter_group", "aws_elasticache_subnet_group", "aws_redshift_subnet_group", "aws_iam_group"]
+  also = ["aws_db_option_group", "aws_iam_group"]
   id   = self.name
 }
 
@@ -209,11 +204,10 @@ lookup "aws_dynamodb_table" {
 # Each of these creates sets one thing, whatever it was before. A bucket has some of these settings from the start.
 lookup "aws_s3_bucket_versioning" {
   also = [
-    "aws_s3_bucket_accelerate_configuration", "aws_s3_bucket_acl", "aws_s3_bucket_cors_configuration", "aws_s3_bucket_lifecycle_configuration",
-    "aws_s3_bucket_logging", "aws_s3_bucket_ownership_controls", "aws_s3_bucket_policy", "aws_s3_bucket_public_access_block",
-    "aws_s3_bucket_request_payment_configuration", "aws_s3_bucket_server_side_encryption_configuration", "aws_s3_bucket_website_configuration",
-    "aws_ec2_tag", "aws_iam_group_membership", "aws_iam_user_group_membership", "aws_iam_role_policy_attachment",
-    "aws_iam_user_policy_attachment", "aws_iam_group_policy_attachment", "aws_eks_access_policy_association",
+    "aws_s3_bucket_acl", "aws_s3_bucket_cors_configuration", "aws_s3_bucket_lifecycle_configuration", "aws_s3_bucket_ownership_controls",
+    "aws_s3_bucket_policy", "aws_s3_bucket_public_access_block", "aws_s3_bucket_server_side_encryption_configuration", "aws_ec2_tag",
+    "aws_iam_group_membership", "aws_iam_role_policy_attachment", "aws_iam_user_policy_attachment", "aws_iam_group_policy_attachment",
+    "aws_eks_access_policy_association",
   ]
   overwrites = true
 }
@@ -221,12 +215,10 @@ lookup "aws_s3_bucket_versioning" {
 # Access
 
 lookup "aws_iam_user_policy" {
-  id      = "${self.user}:${self.name}"
   id_form = "USER:POLICY_NAME"
 }
 
 lookup "aws_iam_group_policy" {
-  id      = "${self.group}:${self.name}"
   id_form = "GROUP:POLICY_NAME"
 }
 
